@@ -1,0 +1,38 @@
+#include "arrays.hpp"
+#include "effclust/distances.hpp"
+#include "runtime/limits.hpp"
+
+// Lets threadpoolctl tell this library from others named _core.
+extern "C" PYBIND11_EXPORT void effclust_marker() {}
+
+namespace effclust::bindings {
+
+void bind_kmeans(py::module_& module);
+
+PYBIND11_MODULE(_core, module) {
+  py::enum_<Metric>(module, "Metric")
+      .value("euclidean", Metric::kEuclidean)
+      .value("sqeuclidean", Metric::kSquaredEuclidean)
+      .value("manhattan", Metric::kManhattan)
+      .value("chebyshev", Metric::kChebyshev)
+      .value("cosine", Metric::kCosine);
+
+  module.attr("version") = EFFCLUST_VERSION;
+  module.def("require_memory", &require_memory);
+  module.def("default_threads", &default_threads);
+  module.def("set_thread_limit", &set_thread_limit);
+  module.def("build_info", [] {
+    const BuildInfo info = build_info();
+    return py::dict("version"_a = info.version, "eigen_version"_a = info.eigen_version,
+                    "isa"_a = info.isa, "supported_isas"_a = info.supported_isas);
+  });
+  module.def("distances", [](const py::object& x, const Array<double>& points, Metric metric,
+                             py::array& out, int n_threads) {
+    without_gil(distances, dataset(x), matrix<double>(points), metric, output(out),
+                run_options<RunOptions>(n_threads));
+  });
+
+  bind_kmeans(module);
+}
+
+}  // namespace effclust::bindings

@@ -1,0 +1,169 @@
+#include "distance/contest.hpp"
+
+#include "kernels/dispatch.hpp"
+
+namespace effclust {
+namespace {
+
+// Settling early bounds the memory when nearly every centre ties.
+constexpr Index kMostDoubts = 8192;
+
+}  // namespace
+
+Contest::Contest(const Rows& rows, Screen& screen, const Groups& groups,
+                 const std::vector<Label>& group_of, Index block_rows)
+    : kernels_(kernels::active()),
+      rows_(rows),
+      screen_(screen),
+      groups_(groups),
+      group_of_(group_of),
+      batch_(screen, groups.size),
+      leader_lower_(block_rows),
+      group_lower_(round_up(groups.size, kBatch)),
+      best_squares_(block_rows, -1) {}
+
+void Contest::begin(const Ruler& ruler, const Standings& standings) {
+  ruler_ = &ruler;
+  standings_ = standings;
+  loads_ = estimates_ = measured_ = 0;
+}
+
+void Contest::load(const Index* rows, Index count) {
+  screen_.load(rows, static_cast<int>(count), batch_);
+  loads_ += count;
+}
+
+// Ranks the group's centres for the loaded rows, and gives those centres.
+const Label* Contest::rank(Index group) {
+  if (length(doubts_) > kMostDoubts) settle();
+  const Range places = groups_.places(group);
+  screen_.estimate(group, batch_);
+  kernels_.rank(batch_.squares.data(), batch_.size, static_cast<int>(places.size()), batch_.errors,
+                ranking_);
+  estimates_ += batch_.size * places.size();
+  return &groups_.order[places.begin];
+}
+
+void Contest::open(Index group) {
+  const Label* centers = rank(group);
+  const Standings block = standings_;
+  float* lower = block.lower + group * block.stride;
+  const int count = batch_.size;
+  for (int lane = 0; lane < count; ++lane) {
+    const Index row = batch_.rows[lane] - block.first;
+    block.labels[row] = centers[ranking_.first[lane]];
+    block.upper[row] = ranking_.first_upper[lane];
+    leader_lower_[row] = ranking_.first_lower[lane];
+    lower[row] = ranking_.others_lower[lane];
+    if (ranking_.others_lower[lane] <= ranking_.first_upper[lane]) {
+      lower[row] = doubt_others(lane, group);
+    }
+  }
+}
+
+void Contest::challenge(Index group) {
+  const Label* centers = rank(group);
+  const Standings block = standings_;
+  float* lower = block.lower + group * block.stride;
+  const int count = batch_.size;
+  for (int lane = 0; lane < count; ++lane) {
+    const Index row = batch_.rows[lane] - block.first;
+    lower[row] = ranking_.first_lower[lane];
+    if (ranking_.first_lower[lane] > block.upper[row]) continue;
+
+    Doubt loser{static_cast<std::int32_t>(row), centers[ranking_.first[lane]], lower[row]};
+    if (ranking_.first_upper[lane] < block.upper[row]) {
+      block.upper[row] = ranking_.first_upper[lane];
+      std::swap(block.labels[row], loser.center);
+      std::swap(leader_lower_[row], loser.lower);
+    }
+    doubts_.push_back(loser);
+    lower[row] = ranking_.others_lower[lane];
+    if (lower[row] <= block.upper[row]) lower[row] = doubt_others(lane, group);
+  }
+}
+
+// Notes each centre, but the group's first, that could be the nearest, and gives a lower bound for
+// those that could not.
+float Contest::doubt_others(int lane, Index group) {
+  const Range places = groups_.places(group);
+  const auto row = static_cast<std::int32_t>(batch_.rows[lane] - standings_.first);
+  const float upper = standings_.upper[row];
+  // A row with a bad value has no upper bound. Measuring it brings the value to light.
+  const Index skipped = upper < INFINITY ? ranking_.first[lane] : -1;
+  kernels_.lower_bounds(batch_.squares.data(), lane, static_cast<int>(places.size()), batch_.errors,
+                        group_lower_.data());
+  float rest = kernels::kFar;
+  for (Index c = 0; c < places.size(); ++c) {
+    if (group_lower_[c] > upper) {
+      rest = std::min(rest, group_lower_[c]);
+    } else if (c != skipped) {
+      doubts_.push_back({row, groups_.order[places.begin + c], group_lower_[c]});
+    }
+  }
+  return rest;
+}
+
+// A centre that is not the row's own falls under its group's lower bound.
+void Contest::concede(Index row, Label center, float lower) {
+  float& bound = standings_.lower[group_of_[center] * standings_.stride + row];
+  bound = std::min(bound, lower);
+}
+
+void Contest::settle() {
+  const Standings block = standings_;
+  pair_rows_.clear();
+  pair_centers_.clear();
+  const auto measure = [&](Index row, Label center) {
+    pair_rows_.push_back(block.first + row);
+    pair_centers_.push_back(center);
+  };
+  for (const Doubt& doubt : doubts_) {
+    if (doubt.lower > block.upper[doubt.row]) {
+      concede(doubt.row, doubt.center, doubt.lower);
+      continue;
+    }
+    if (best_squares_[doubt.row] < 0) {
+      best_squares_[doubt.row] = INFINITY;
+      measure(doubt.row, block.labels[doubt.row]);
+    }
+    measure(doubt.row, doubt.center);
+  }
+  doubts_.clear();
+
+  const Index pairs = length(pair_rows_);
+  pair_squares_.resize(pairs);
+  ruler_->exact(pair_rows_.data(), pair_centers_.data(), pairs, pair_squares_.data());
+  measured_ += pairs;
+  for (Index i = 0; i < pairs; ++i) {
+    const Index row = pair_rows_[i] - block.first;
+    rows_.require_finite(pair_squares_[i]);
+    if (std::pair(pair_squares_[i], pair_centers_[i]) <
+        std::pair(best_squares_[row], block.labels[row])) {
+      best_squares_[row] = pair_squares_[i];
+      block.labels[row] = pair_centers_[i];
+    }
+  }
+  const double scale = screen_.scale();
+  for (Index i = 0; i < pairs; ++i) {
+    const Index row = pair_rows_[i] - block.first;
+    const float lower = bound_below(pair_squares_[i], scale);
+    if (pair_centers_[i] == block.labels[row]) {
+      block.upper[row] = bound_above(pair_squares_[i], scale);
+      leader_lower_[row] = lower;
+      best_squares_[row] = -1;
+    } else {
+      concede(row, pair_centers_[i], lower);
+    }
+  }
+}
+
+double Contest::finish() {
+  settle();
+  screen_.report(loads_, estimates_, measured_);
+  return static_cast<double>(loads_) * (10 + screen_.cycles_per_load()) +
+         static_cast<double>(estimates_) * screen_.cycles_per_estimate() +
+         static_cast<double>(measured_) * rows_.cycles();
+}
+
+}  // namespace effclust

@@ -1,0 +1,218 @@
+#include "distance/dense_rows.hpp"
+
+#include <Eigen/Core>
+#include <cstring>
+
+#include "distance/dense_screen.hpp"
+#include "kernels/dispatch.hpp"
+#include "runtime/checks.hpp"
+
+namespace effclust {
+namespace {
+
+template <class View>
+constexpr bool kIsDense = false;
+template <class Stored>
+constexpr bool kIsDense<MatrixView<Stored>> = true;
+
+template <class Stored>
+Stored widen(Stored value) {
+  return value;
+}
+
+// Shifting the exponent and the fraction into place gives the value times 2^-112. Without
+// branches, the loop around this is vectorised.
+float widen(Half value) {
+  const std::uint32_t magnitude = value.bits & 0x7fffU;
+  const std::uint32_t special = magnitude >= 0x7c00U ? 0x7f800000U : 0;
+  const std::uint32_t bits = (value.bits & 0x8000U) << 16 | magnitude << 13 | special;
+  float shifted = 0;
+  std::memcpy(&shifted, &bits, sizeof shifted);
+  return shifted * 0x1p112F;
+}
+
+template <class T>
+void convert_row(const Dataset& data, Index row, T* out) {
+  std::visit(
+      [&](const auto& view) {
+        if constexpr (kIsDense<std::decay_t<decltype(view)>>) {
+          std::transform(view.row(row), view.row(row + 1), out,
+                         [](auto value) { return static_cast<T>(widen(value)); });
+        }
+      },
+      data);
+}
+
+template <class T>
+class DenseRuler final : public Ruler {
+ public:
+  DenseRuler(const DenseRows<T>& rows, MatrixView<double> centers)
+      : rows_(rows), centers_(centers) {}
+
+  void exact(const Index* rows, const Label* centers, Index count, double* squares) const override {
+    for_each_block({0, count}, kBatch, [&](Range batch) {
+      const typename DenseRows<T>::Fetched fetched(rows_, rows + batch.begin,
+                                                   static_cast<int>(batch.size()));
+      const double* points[kBatch];
+      for (int i = 0; i < fetched.size(); ++i) points[i] = centers_.row(centers[batch.begin + i]);
+      kernels_.exact_squares(fetched.data(), points, fetched.size(), centers_.cols,
+                             squares + batch.begin);
+    });
+  }
+
+ private:
+  const kernels::TypedKernels<T>& kernels_ = kernels::typed<T>();
+  const DenseRows<T>& rows_;
+  MatrixView<double> centers_;
+};
+
+}  // namespace
+
+bool is_sparse(const Dataset& data) {
+  return std::visit([](auto view) { return !kIsDense<decltype(view)>; }, data);
+}
+
+Rows::Shape shape_of(const Dataset& data) {
+  return std::visit(
+      [](auto view) {
+        require(view.rows > 0 && view.cols > 0, "X has shape (", view.rows, ", ", view.cols,
+                "), but needs at least one sample and one feature.");
+        const auto rows = static_cast<double>(view.rows);
+        Rows::Shape shape{view.rows, view.cols};
+        if constexpr (kIsDense<decltype(view)>) {
+          require(view.data != nullptr, "X is a null pointer.");
+          shape.entries_per_row = static_cast<double>(view.cols);
+          shape.bytes = rows * shape.entries_per_row * sizeof(*view.data);
+          shape.single_precision = sizeof(*view.data) < sizeof(double);
+        } else {
+          const auto entries = static_cast<double>(view.entries);
+          shape.entries_per_row = entries / rows;
+          shape.bytes = entries * (sizeof(*view.values) + sizeof(*view.columns));
+          shape.single_precision = sizeof(*view.values) < sizeof(double);
+        }
+        return shape;
+      },
+      data);
+}
+
+template <class T>
+DenseRows<T>::DenseRows(const Dataset& data, Metric metric, Team& team)
+    : Rows(shape_of(data)), data_(data) {
+  require(!is_sparse(data), "This method takes no sparse X. Pass a dense matrix.");
+  if (metric != Metric::kCosine) return;
+  scale_to_unit_length(
+      [&](Index row) {
+        Buffer<double> values(cols());
+        convert_row(data_, row, values.data());
+        return length_of(values.data(), cols());
+      },
+      team);
+}
+
+template <class T>
+DenseRows<T>::Fetched::Fetched(const DenseRows& from, const Index* rows, int count)
+    : count_(count) {
+  fetch(from, [rows](int i) { return rows[i]; });
+}
+
+template <class T>
+DenseRows<T>::Fetched::Fetched(const DenseRows& from, Range range)
+    : count_(static_cast<int>(range.size())) {
+  fetch(from, [range](int i) { return range.begin + i; });
+}
+
+template <class T>
+template <class RowAt>
+void DenseRows<T>::Fetched::fetch(const DenseRows& from, const RowAt& row_at) {
+  const auto* stored = std::get_if<MatrixView<T>>(&from.data_);
+  if (stored != nullptr && !from.shape().unit_length) {
+    const MatrixView<T> view = *stored;
+    for (int i = 0; i < count_; ++i) pointers_[i] = view.row(from.source(row_at(i)));
+    return;
+  }
+  const Index cols = from.cols();
+  converted_ = Buffer<T>(count_ * cols);
+  for (int i = 0; i < count_; ++i) {
+    if (i > 0 && row_at(i) == row_at(i - 1)) {
+      pointers_[i] = pointers_[i - 1];
+      continue;
+    }
+    T* row = &converted_[i * cols];
+    convert_row(from.data_, from.source(row_at(i)), row);
+    if (from.shape().unit_length) {
+      const double inverse = from.inverse_length(row_at(i));
+      for (Index j = 0; j < cols; ++j) row[j] = static_cast<T>(row[j] * inverse);
+    }
+    pointers_[i] = row;
+  }
+}
+
+template <class T>
+typename DenseRows<T>::Extent DenseRows<T>::extent() const {
+  using Values = Eigen::Array<T, Eigen::Dynamic, 1>;
+  // The median of three means is about as central as the mean, and one outlier cannot move it.
+  constexpr int kParts = 3;
+  const int each = static_cast<int>(std::min<Index>(ceil_div(size(), kParts), 16));
+  const int count = kParts * each;
+  Index picks[kBatch];
+  for (int i = 0; i < count; ++i) picks[i] = i * size() / count;
+  const Fetched sample(*this, picks, count);
+  const auto row = [&](int i) { return Eigen::Map<const Values>(sample.data()[i], cols()); };
+
+  Eigen::Array<T, Eigen::Dynamic, kParts> means(cols(), kParts);
+  means.setZero();
+  for (int i = 0; i < count; ++i) means.col(i % kParts) += row(i) * (1 / static_cast<T>(each));
+  require_finite(means.template cast<double>().square().sum());
+  const Values origin =
+      means.col(0).min(means.col(1)).max(means.col(0).max(means.col(1)).min(means.col(2)));
+
+  T reach = 0;
+  for (int i = 0; i < count; ++i) reach = std::max(reach, (row(i) - origin).abs().maxCoeff());
+  return {{origin.begin(), origin.end()}, reach > 0 ? reach : origin.abs().maxCoeff()};
+}
+
+template <class T>
+void DenseRows<T>::read(Index row, double* out) const {
+  std::copy_n(Fetched(*this, &row, 1).data()[0], cols(), out);
+}
+
+template <class T>
+void DenseRows<T>::add_offsets(const Transfer* transfers, int count, double* squares) const {
+  Index rows[kBatch];
+  Index anchors[kBatch];
+  double weights[kBatch];
+  double* sums[kBatch];
+  for (int i = 0; i < count; ++i) {
+    rows[i] = transfers[i].row;
+    anchors[i] = transfers[i].anchor;
+    weights[i] = transfers[i].weight;
+    sums[i] = transfers[i].sum;
+  }
+  kernels::typed<T>().add_offsets(Fetched(*this, rows, count).data(),
+                                  Fetched(*this, anchors, count).data(), weights, sums, count,
+                                  cols(), squares);
+}
+
+template <class T>
+std::unique_ptr<Ruler> DenseRows<T>::ruler(MatrixView<double> centers, Team& /*team*/) const {
+  return std::make_unique<DenseRuler<T>>(*this, centers);
+}
+
+template <class T>
+std::unique_ptr<Screen> DenseRows<T>::screen(const Screen::Plan& plan, Team& team) const {
+  return make_dense_screen(*this, plan, team);
+}
+
+template <class T>
+double DenseRows<T>::first_non_finite(Index row) const {
+  std::vector<double> values(cols());
+  convert_row(data_, row, values.data());
+  const auto bad =
+      std::find_if(values.begin(), values.end(), [](double v) { return !std::isfinite(v); });
+  return bad == values.end() ? 0 : *bad;
+}
+
+template class DenseRows<float>;
+template class DenseRows<double>;
+
+}  // namespace effclust

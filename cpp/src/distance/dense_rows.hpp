@@ -1,0 +1,66 @@
+// Dense samples of any stored type, seen as rows of T.
+#pragma once
+
+#include <memory>
+
+#include "distance/rows.hpp"
+
+namespace effclust {
+
+template <class T>
+class DenseRows final : public Rows {
+ public:
+  // Up to a batch of rows, in place if they are stored as they are needed, and else converted.
+  class Fetched {
+   public:
+    Fetched(const DenseRows& from, const Index* rows, int count);
+    Fetched(const DenseRows& from, Range range);
+
+    [[nodiscard]] const T* const* data() const { return pointers_; }
+    [[nodiscard]] int size() const { return count_; }
+
+   private:
+    template <class RowAt>
+    void fetch(const DenseRows& from, const RowAt& row_at);
+
+    const T* pointers_[kBatch];
+    int count_;
+    Buffer<T> converted_;
+  };
+
+  // Refuses sparse data and an empty shape. Under `Metric::kCosine` rows have length 1.
+  DenseRows(const Dataset& data, Metric metric, Team& team);
+
+  // The middle of the rows, and how far they reach from it, judged from a few of them.
+  struct Extent {
+    std::vector<T> origin;
+    double reach = 0;
+  };
+  [[nodiscard]] Extent extent() const;
+
+  void read(Index row, double* out) const override;
+  void add_offsets(const Transfer* transfers, int count, double* squares) const override;
+  [[nodiscard]] std::unique_ptr<Ruler> ruler(MatrixView<double> centers, Team& team) const override;
+  [[nodiscard]] std::unique_ptr<Screen> screen(const Screen::Plan& plan, Team& team) const override;
+
+ private:
+  [[nodiscard]] std::unique_ptr<Rows> copy() const override {
+    return std::make_unique<DenseRows>(*this);
+  }
+  [[nodiscard]] double first_non_finite(Index row) const override;
+
+  Dataset data_;
+};
+
+// Calls `action(T{})` with the type in which to work on `data`.
+template <class Action>
+auto with_precision(const Dataset& data, const Action& action) {
+  return std::holds_alternative<MatrixView<double>>(data) ? action(double{}) : action(float{});
+}
+
+// Refuses an empty shape.
+Rows::Shape shape_of(const Dataset& data);
+
+bool is_sparse(const Dataset& data);
+
+}  // namespace effclust

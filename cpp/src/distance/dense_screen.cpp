@@ -1,0 +1,245 @@
+// Both forms of this screen move a row x and a centre c to nearby points x' and c' that are cheap
+// to compare. By the triangle inequality |x - c| is within |x - x'| + |c - c'| of |x' - c'|.
+// Below, u = 2^-24 is the rounding error of a float, and |c| <= |x| + |x - c| turns an error that
+// grows with the centre's length into one for the row and a relative one.
+#include "distance/dense_screen.hpp"
+
+#include <atomic>
+
+#include "kernels/dispatch.hpp"
+
+namespace effclust {
+namespace {
+
+using kernels::kCodeFields;
+
+// Narrower rows gain too little from bytes, and wider ones could overflow an int32 sum.
+constexpr Index kFewestCodedCols = 24;
+constexpr Index kMostCodedCols = 65'536;
+// Coding a row afresh for each use pays off from this many centres.
+constexpr Index kCentersToRepayCoding = 32;
+// Exceeds all that underflow can lose.
+constexpr float kUnderflow = 0x1p-60F;
+// A longer coded row could overflow the sum of squared lengths.
+constexpr float kLongestSquared = 0x1p120F;
+
+template <class T>
+class DenseScreen final : public Screen {
+ public:
+  DenseScreen(const DenseRows<T>& rows, const Plan& plan, Team& team)
+      : rows_(rows), cols_(rows.cols()), words_(ceil_div(cols_, 4)), zeros_(cols_) {
+    auto [origin, reach] = rows.extent();
+    origin_ = std::move(origin);
+    wide_origin_.assign(origin_.begin(), origin_.end());
+    scale_ = scale_for(reach, std::is_same_v<T, float> ? 0x1p100 : kWidestScale);
+
+    if (typed_.encode == nullptr || cols_ < kFewestCodedCols || cols_ > kMostCodedCols) return;
+    const double bytes = static_cast<double>(rows.size() * record()) * sizeof(float);
+    if (bytes <= plan.bytes_to_keep) keep_codes(bytes, team);
+    can_code_ = bytes_kept_ > 0 || plan.centers >= kCentersToRepayCoding;
+    coding_ = can_code_;
+  }
+
+  [[nodiscard]] double scale() const override { return scale_; }
+  [[nodiscard]] double bytes_kept() const override { return bytes_kept_; }
+  [[nodiscard]] double cycles_per_estimate() const override { return estimate_cycles(coding_); }
+  [[nodiscard]] double cycles_per_load() const override { return load_cycles(coding_); }
+
+  void set_centers(MatrixView<double> centers, const Groups& groups, Team& team) override {
+    if (length(plain_) != centers.rows) allocate_centers(centers.rows);
+    group_size_ = groups.size;
+    team.for_ranges(centers.rows, 2 * rows_.cycles(), [&](Range range, int /*worker*/) {
+      Buffer<float> scratch(can_code_ ? round_up(cols_, kBatch) : 0);
+      for (Index place = range.begin; place < range.end; ++place) {
+        const double* center = centers.row(groups.order[place]);
+        float* plain = &center_values_[place * cols_];
+        for (Index j = 0; j < cols_; ++j) {
+          plain[j] = static_cast<float>((center[j] - wide_origin_[j]) * scale_);
+        }
+        if (!can_code_) continue;
+        table_.f64.encode(&center, 1, cols_, {wide_origin_.data(), scale_}, true,
+                          &center_codes_[place * record()], scratch.data());
+      }
+    });
+    group_errors_.assign(groups.count(), 0);
+    for (Index place = 0; can_code_ && place < centers.rows; ++place) {
+      float& error = group_errors_[place / group_size_];
+      error = std::max(error, coding_error(coded_[place] + words_, 1));
+    }
+    loads_ = 0;
+    regret_ = 0;
+  }
+
+  void allocate(Batch& batch) const override {
+    batch.tiles = Buffer<float>(kBatch * cols_);
+    if (can_code_ && bytes_kept_ == 0) {
+      batch.scratch = Buffer<float>(kBatch * record() + round_up(cols_, kBatch));
+    }
+  }
+
+  void load(const Index* rows, int count, Batch& batch) const override {
+    batch.rows = rows;
+    batch.size = count;
+    batch.coded = coding_.load(std::memory_order_relaxed);
+    batch.coded ? load_codes(batch) : load_floats(batch);
+  }
+
+  void estimate(Index group, Batch& batch) const override {
+    const Range places = block_of(length(plain_), group_size_, group);
+    const int count = static_cast<int>(places.size());
+    batch.errors.center = batch.coded ? group_errors_[group] : 0;
+    if (batch.coded) {
+      table_.compare_codes(batch.tiles.data(), batch.size, words_, &coded_[places.begin], count,
+                           batch.squares.data());
+    } else {
+      table_.f32.compare(kernels::Term::kSquare, batch.tiles.data(), batch.size, cols_,
+                         &plain_[places.begin], count, batch.squares.data(), kStride);
+    }
+  }
+
+  void report(Index loads, Index estimates, Index exact) override {
+    constexpr Index kLoadsToJudge = 512;
+    if (!coding_) return;
+    const double saved =
+        static_cast<double>(estimates) * (estimate_cycles(false) - estimate_cycles(true)) +
+        static_cast<double>(loads) * (load_cycles(false) - load_cycles(true));
+    const double spent = static_cast<double>(exact) * (30 + static_cast<double>(cols_) / 2);
+    // Floats leave some exact distances too, so bytes have to lose clearly.
+    const Index regret = regret_ += static_cast<Index>(spent - 2 * saved);
+    if ((loads_ += loads) >= kLoadsToJudge && regret > 0) coding_ = false;
+  }
+
+  void reconsider() override { coding_ = can_code_; }
+
+ private:
+  using Fetched = typename DenseRows<T>::Fetched;
+
+  [[nodiscard]] Index record() const { return words_ + kCodeFields; }
+  [[nodiscard]] kernels::Frame<T> frame() const { return {origin_.data(), static_cast<T>(scale_)}; }
+
+  [[nodiscard]] double estimate_cycles(bool coded) const {
+    return 0.25 + static_cast<double>(cols_) / (coded ? 32 : 14);
+  }
+
+  [[nodiscard]] double load_cycles(bool coded) const {
+    const double per_col = !coded ? 0.8 : bytes_kept_ > 0 ? 0.2 : 1.2;
+    return 4 + per_col * static_cast<double>(cols_);
+  }
+
+  void keep_codes(double bytes, Team& team) {
+    bytes_kept_ = bytes;
+    row_codes_ = Buffer<float>(rows_.size() * record());
+    // Long blocks keep two threads from waiting for the same fresh page.
+    const Index block = std::max<Index>(kBatch, rows_.size() / (8 * team.size()));
+    team.for_blocks(rows_.size(), block, 2 * rows_.cycles(), [&](Range range, int /*worker*/) {
+      Buffer<float> scratch(round_up(cols_, kBatch));
+      for_each_block(range, kBatch, [&](Range batch) {
+        team.checkpoint();
+        const Fetched fetched(rows_, batch);
+        typed_.encode(fetched.data(), fetched.size(), cols_, frame(), false,
+                      &row_codes_[batch.begin * record()], scratch.data());
+      });
+    });
+  }
+
+  void allocate_centers(Index count) {
+    center_values_ = Buffer<float>(count * cols_);
+    center_codes_ = Buffer<float>(can_code_ ? count * record() : 0);
+    plain_.resize(count);
+    coded_.resize(can_code_ ? count : 0);
+    for (Index place = 0; place < count; ++place) {
+      plain_[place] = &center_values_[place * cols_];
+      if (can_code_) coded_[place] = &center_codes_[place * record()];
+    }
+  }
+
+  // Bounds |x - x'| for a coded point, whose fields are `stride` apart. To the measured residual
+  // it adds the rounding of that measure, at most 2^16 u of it, and of the point's place in the
+  // frame, a few u of a length that is at most 127 steps in each column.
+  [[nodiscard]] float coding_error(const float* fields, Index stride) const {
+    const float error = 1.01F * fields[kernels::kResidual * stride] +
+                        rounding_per_step_ * fields[kernels::kStep * stride] + kUnderflow;
+    const bool sound = fields[kernels::kSquaredNorm * stride] + error < kLongestSquared;
+    return sound ? error : INFINITY;
+  }
+
+  void load_codes(Batch& batch) const {
+    const float* codes[kBatch];
+    if (bytes_kept_ > 0) {
+      for (int i = 0; i < batch.size; ++i) codes[i] = &row_codes_[batch.rows[i] * record()];
+    } else {
+      typed_.encode(Fetched(rows_, batch.rows, batch.size).data(), batch.size, cols_, frame(),
+                    false, batch.scratch.data(), &batch.scratch[kBatch * record()]);
+      for (int i = 0; i < batch.size; ++i) codes[i] = &batch.scratch[i * record()];
+    }
+    table_.f32.pack(codes, batch.size, record(), {}, batch.tiles.data());
+
+    // The products are exact. The float steps after them err by under 16 u (|x'|^2 + |c'|^2),
+    // which is at most 16 u (3 |x'|^2 + 2 |x' - c'|^2).
+    const Index tile_rows = table_.f32.tile_rows;
+    for (Index first = 0; first < batch.size; first += tile_rows) {
+      const float* __restrict fields = &batch.tiles[first * record() + words_ * tile_rows];
+      for (Index r = 0; r < tile_rows; ++r) {
+        batch.errors.absolute[first + r] = coding_error(fields + r, tile_rows);
+        batch.errors.squared[first + r] = 0x3p-20F * fields[kernels::kSquaredNorm * tile_rows + r];
+      }
+    }
+    batch.errors.relative = 0x1p-18F;
+  }
+
+  // Rounding to float moves x by u |x| and c by u |c|, and |x| is at most its sum of magnitudes.
+  // A sum of d squared differences then errs by a factor of at most (1 + u)^(d + 3).
+  void load_floats(Batch& batch) const {
+    typed_.pack_floats(Fetched(rows_, batch.rows, batch.size).data(), batch.size, cols_, frame(),
+                       batch.tiles.data());
+    const float* zeros = zeros_.data();
+    table_.f32.compare(kernels::Term::kAbsolute, batch.tiles.data(), batch.size, cols_, &zeros, 1,
+                       batch.errors.absolute, 0);
+    for (int i = 0; i < batch.size; ++i) {
+      batch.errors.absolute[i] = 0x1p-22F * batch.errors.absolute[i] + kUnderflow;
+      batch.errors.squared[i] = 0;
+    }
+    batch.errors.relative = float_error_;
+  }
+
+  const kernels::Kernels& table_ = kernels::active();
+  const kernels::TypedKernels<T>& typed_ = kernels::typed<T>();
+  const DenseRows<T>& rows_;
+  const Index cols_;
+  const Index words_;
+  const float rounding_per_step_ = 0x1p-14F * std::sqrt(static_cast<float>(cols_));
+  const float float_error_ = std::expm1(static_cast<float>(cols_ + 24) * 0x1.1p-25F);
+  const std::vector<float> zeros_;
+  std::vector<T> origin_;
+  std::vector<double> wide_origin_;
+  double scale_ = 1;
+
+  bool can_code_ = false;
+  double bytes_kept_ = 0;
+  Buffer<float> row_codes_;
+  std::atomic<bool> coding_{false};
+  std::atomic<Index> loads_{0};
+  std::atomic<Index> regret_{0};  // Cycles lost to coding since the centres were set.
+
+  Index group_size_ = 1;
+  Buffer<float> center_values_;
+  Buffer<float> center_codes_;
+  std::vector<const float*> plain_;
+  std::vector<const float*> coded_;
+  std::vector<float> group_errors_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Screen> make_dense_screen(const DenseRows<T>& rows, const Screen::Plan& plan,
+                                          Team& team) {
+  return std::make_unique<DenseScreen<T>>(rows, plan, team);
+}
+
+template std::unique_ptr<Screen> make_dense_screen(const DenseRows<float>&, const Screen::Plan&,
+                                                   Team&);
+template std::unique_ptr<Screen> make_dense_screen(const DenseRows<double>&, const Screen::Plan&,
+                                                   Team&);
+
+}  // namespace effclust

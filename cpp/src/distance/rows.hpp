@@ -1,0 +1,117 @@
+// The one way in which K-means reaches its samples, whatever their type and storage.
+#pragma once
+
+#include <cmath>
+#include <memory>
+#include <vector>
+
+#include "distance/screen.hpp"
+#include "effclust/matrix.hpp"
+#include "effclust/options.hpp"
+#include "runtime/team.hpp"
+
+namespace effclust {
+
+// Measures squared distances from rows to a set of centres, which must outlive it.
+class Ruler {
+ public:
+  virtual ~Ruler() = default;
+
+  // The exact distance of each pair `rows[i]`, `centers[i]`. It alone decides between centres.
+  virtual void exact(const Index* rows, const Label* centers, Index count,
+                     double* squares) const = 0;
+
+  // The same to nine digits or more, and 0 on a centre, for sums of losses.
+  virtual void close(const Index* rows, const Label* centers, Index count, double* squares) const {
+    exact(rows, centers, count, squares);
+  }
+};
+
+// Asks for weight * (row - anchor) to be added to `sum`.
+struct Transfer {
+  Index row;
+  Index anchor;
+  double weight;
+  double* sum;
+};
+
+class Rows {
+ public:
+  struct Shape {
+    Index rows = 0;
+    Index cols = 0;
+    double entries_per_row = 0;
+    double bytes = 0;
+    bool single_precision = false;  // Results are rounded to float32.
+    bool unit_length = false;       // Rows are read scaled to length 1.
+  };
+
+  explicit Rows(const Shape& shape) : shape_(shape) {}
+  virtual ~Rows() = default;
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] Index size() const { return selection_ ? length(*selection_) : shape_.rows; }
+  [[nodiscard]] Index cols() const { return shape_.cols; }
+  // A rough cost of fetching a row and measuring one exact distance.
+  [[nodiscard]] double cycles() const { return 10 + shape_.entries_per_row; }
+
+  virtual void read(Index row, double* out) const = 0;
+  // Makes up to a batch of transfers in order, and gives each row's squared distance to its anchor.
+  virtual void add_offsets(const Transfer* transfers, int count, double* squares) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Ruler> ruler(MatrixView<double> centers,
+                                                     Team& team) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Screen> screen(const Screen::Plan& plan,
+                                                       Team& team) const = 0;
+
+  // A view of the rows that `selection` lists. The list may change while the view is in use.
+  [[nodiscard]] std::unique_ptr<Rows> select(const std::vector<Index>& selection) const {
+    std::unique_ptr<Rows> view = copy();
+    view->selection_ = &selection;
+    return view;
+  }
+
+  [[nodiscard]] Matrix<double> gather(const std::vector<Index>& rows) const;
+
+  // True for a row of zeros that should have been scaled to length 1.
+  [[nodiscard]] bool lacks_direction(Index row) const {
+    return shape_.unit_length && (*inverse_lengths_)[source(row)] == 0;
+  }
+
+  // Bad values cost no pass of their own. They make some distance or sum non-finite, and only
+  // then are the rows searched for the cause.
+  void require_finite(double result) const {
+    if (!std::isfinite(result)) refuse_values();
+  }
+
+ protected:
+  [[nodiscard]] Index source(Index row) const { return selection_ ? (*selection_)[row] : row; }
+  [[nodiscard]] double inverse_length(Index row) const { return (*inverse_lengths_)[source(row)]; }
+  // Reads rows scaled to length 1 from now on. `length_of(row)` measures one as it is stored.
+  void scale_to_unit_length(const std::function<double(Index)>& length_of, Team& team);
+
+ private:
+  [[nodiscard]] virtual std::unique_ptr<Rows> copy() const = 0;
+  [[nodiscard]] virtual double first_non_finite(Index row) const = 0;  // Or 0.
+  [[noreturn]] void refuse_values() const;
+
+  Shape shape_;
+  const std::vector<Index>* selection_ = nullptr;
+  std::shared_ptr<const std::vector<double>> inverse_lengths_;
+};
+
+// Checks the shape. Under `Metric::kCosine`, rows are read scaled to length 1.
+std::unique_ptr<Rows> make_rows(const Dataset& data, Metric metric, Team& team);
+
+// The exact squared distance between two points.
+double exact_square(const double* a, const double* b, Index cols);
+
+// The Euclidean length, also where squares underflow.
+double length_of(const double* values, Index size);
+
+// Scales to length 1, unless all values are 0.
+void normalize(double* values, Index size);
+
+// Refuses points of the wrong width, and values that are not finite or whose squares are not.
+void require_points(MatrixView<double> points, Index cols, const char* name);
+
+}  // namespace effclust

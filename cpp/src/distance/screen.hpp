@@ -1,0 +1,100 @@
+// Cheap estimates of distances with a proven error. They only ever rule centres out.
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "effclust/matrix.hpp"
+#include "kernels/kernels.hpp"
+#include "runtime/buffer.hpp"
+#include "runtime/team.hpp"
+
+namespace effclust {
+
+using kernels::kBatch;
+using kernels::kStride;
+
+class Screen;
+
+// One worker's rows, loaded for estimates, and their latest estimates.
+struct Batch {
+  Batch(const Screen& screen, Index group_size);
+
+  const Index* rows = nullptr;
+  int size = 0;
+  bool coded = false;
+  Buffer<float> tiles;
+  Buffer<float> scratch;
+  Buffer<float> squares;  // To the group's centre c at `c * kStride + row`.
+  kernels::Errors errors{};
+};
+
+// Centres in groups of `size`, the last perhaps smaller.
+struct Groups {
+  std::vector<Label> order;
+  Index size = 1;
+
+  // All centres in their own order.
+  Groups(Index centers, Index group_size) : order(centers), size(group_size) {
+    std::iota(order.begin(), order.end(), 0);
+  }
+
+  [[nodiscard]] Index count() const { return ceil_div(length(order), size); }
+  [[nodiscard]] Range places(Index group) const { return block_of(length(order), size, group); }
+};
+
+class Screen {
+ public:
+  struct Plan {
+    Index centers = 0;         // How many each row will meet in a pass.
+    double bytes_to_keep = 0;  // The memory that may go to making later passes faster.
+  };
+
+  virtual ~Screen() = default;
+
+  // Estimates and bounds are of distances times this power of two, which keeps them in range.
+  [[nodiscard]] virtual double scale() const = 0;
+  // Rough costs for one row, of an estimate and of being loaded.
+  [[nodiscard]] virtual double cycles_per_estimate() const = 0;
+  [[nodiscard]] virtual double cycles_per_load() const = 0;
+  [[nodiscard]] virtual double bytes_kept() const { return 0; }
+
+  virtual void set_centers(MatrixView<double> centers, const Groups& groups, Team& team) = 0;
+
+  // These may run in parallel, each worker with a batch of its own.
+  virtual void allocate(Batch& /*batch*/) const {}
+  virtual void load(const Index* rows, int count, Batch& batch) const = 0;
+  virtual void estimate(Index group, Batch& batch) const = 0;
+
+  // Tells how many exact distances some estimates left to measure. A screen that is too loose for
+  // the data then changes to a finer one, until `reconsider`.
+  virtual void report(Index /*loads*/, Index /*estimates*/, Index /*exact*/) {}
+  virtual void reconsider() {}
+};
+
+inline Batch::Batch(const Screen& screen, Index group_size) : squares(group_size * kStride) {
+  screen.allocate(*this);
+}
+
+// The power of two that brings `magnitude` near 1, between 1 / limit and limit.
+inline double scale_for(double magnitude, double limit) {
+  if (magnitude == 0) return 1;
+  return std::clamp(std::ldexp(1.0, -std::ilogb(magnitude)), 1 / limit, limit);
+}
+
+// With no scale beyond this, the exact distance underflows only far inside an estimate's error,
+// and overflows only where the estimate does too.
+constexpr double kWidestScale = 0x1p400;
+
+// Bounds from an exact squared distance. The margins cover its rounding and the conversion's.
+inline float bound_below(double square, double scale) {
+  const double bound = std::sqrt(square) * scale * (1 - 0x1p-22) - 0x1p-60;
+  return static_cast<float>(std::min<double>(bound, kernels::kFar));
+}
+
+inline float bound_above(double square, double scale) {
+  const double bound = std::sqrt(square) * scale * (1 + 0x1p-22) + 0x1p-60;
+  return bound < kernels::kFar ? static_cast<float>(bound) : INFINITY;
+}
+
+}  // namespace effclust

@@ -1,0 +1,141 @@
+// Turning estimates of distances into proven bounds, and acting on those.
+#pragma once
+
+#include "kernels/simd.hpp"
+
+namespace effclust::kernels {
+namespace {
+
+// The promise of `Errors` for a packet of rows. Overflow and NaN give the bounds 0 and infinity.
+struct Interval {
+  Floats absolute;
+  Floats squared;
+  float relative;
+
+  Interval(Floats row_absolute, Floats row_squared, const Errors& errors)
+      : absolute(padd(row_absolute, splat(errors.center))),
+        squared(row_squared),
+        relative(errors.relative) {}
+
+  Interval(const Errors& errors, int row)
+      : Interval(load(errors.absolute + row), load(errors.squared + row), errors) {}
+
+  [[nodiscard]] Floats lower(Floats estimate) const {
+    const Floats root = psqrt(psub(pmin(estimate, splat(kFar * kFar)), squared));
+    const Floats bound = pmsub(root, splat(1 - relative), absolute);
+    return pand(pcmp_lt(splat(0.0F), bound), bound);
+  }
+
+  [[nodiscard]] Floats upper(Floats estimate) const {
+    const Floats bound = pmadd(psqrt(padd(estimate, squared)), splat(1 + relative), absolute);
+    return pselect(pcmp_lt(bound, splat(kFar)), bound, splat(INFINITY));
+  }
+};
+
+void rank(const float* squares, int rows, int n_centers, const Errors& errors, Ranking& ranking) {
+  for (int first = 0; first < rows; first += kTileRows<float>) {
+    Floats least[kTilePackets];
+    Floats second[kTilePackets];
+    Floats winner[kTilePackets];
+    for (int p = 0; p < kTilePackets; ++p) {
+      least[p] = second[p] = splat(INFINITY);
+      winner[p] = splat(0.0F);
+    }
+    Floats center = splat(0.0F);
+    for (int c = 0; c < n_centers; ++c, center = padd(center, splat(1.0F))) {
+      for (int p = 0; p < kTilePackets; ++p) {
+        const Floats square = load(squares + c * kStride + first + p * kLanes<float>);
+        // Centres come in rising order, so a maximum does the work of a slower blend.
+        winner[p] = pmax(winner[p], pand(pcmp_lt(square, least[p]), center));
+        second[p] = pmin(second[p], pmax(least[p], square));
+        least[p] = pmin(least[p], square);
+      }
+    }
+    for (int p = 0; p < kTilePackets; ++p) {
+      const int row = first + p * kLanes<float>;
+      const Interval interval(errors, row);
+      pstoreu(ranking.first + row, pcast<Floats, Ints>(winner[p]));
+      pstoreu(ranking.first_lower + row, interval.lower(least[p]));
+      pstoreu(ranking.first_upper + row, interval.upper(least[p]));
+      pstoreu(ranking.others_lower + row, interval.lower(second[p]));
+    }
+  }
+}
+
+void lower_bounds(const float* squares, int row, int n_centers, const Errors& errors,
+                  float* lower) {
+  const Interval interval(splat(errors.absolute[row]), splat(errors.squared[row]), errors);
+  for (int c = 0; c < n_centers; c += kLanes<float>) {
+    const Floats column = packet_of<Floats>(
+        [&](int l) { return squares[lesser(c + l, n_centers - 1) * kStride + row]; });
+    pstoreu(lower + c, interval.lower(column));
+  }
+}
+
+// The lowest `count` bits, for a count from 1 to 64.
+std::uint64_t low_bits(Index count) { return ~std::uint64_t{0} >> (kBatch - count); }
+
+void gains(const float* squares, int rows, int n_centers, const Errors& errors, const float* losses,
+           const float* weights, Gain* gains) {
+  // Covers the rounding of a loss to float, and of the squares and their difference.
+  constexpr float kMargin = 0x1p-20F;
+  const Floats zero = splat(0.0F);
+  for (int c = 0; c < n_centers; ++c) {
+    Floats least = zero;
+    Floats most = zero;
+    std::uint64_t movers = 0;
+    for (int row = 0; row < rows; row += kLanes<float>) {
+      const Interval interval(errors, row);
+      const Floats estimate = load(squares + c * kStride + row);
+      const Floats loss = load(losses + row);
+      const Floats near = interval.lower(estimate);
+      const Floats saving = pnmadd(near, near, pmul(loss, splat(1 + kMargin)));
+      const Floats mask = pcmp_le(zero, saving);
+      if (bits(mask) == 0) continue;
+      const Floats far = interval.upper(estimate);
+      const Floats sure = pnmadd(far, far, pmul(loss, splat(1 - kMargin)));
+      movers |= bits(mask) << row;
+      most = pmadd(pand(mask, saving), load(weights + row), most);
+      least = pmadd(pand(pcmp_lt(zero, sure), sure), load(weights + row), least);
+    }
+    movers &= low_bits(rows);
+    gains[c] = {predux(least), predux(most), movers, __builtin_popcountll(movers)};
+  }
+}
+
+// Lists `first + r` for each row r whose lane is true in `test(r)`.
+template <class Test>
+EIGEN_ALWAYS_INLINE Index list_rows(Index first, Index rows, Index* listed, const Test& test) {
+  Index count = 0;
+  for (Index start = 0; start < rows; start += kBatch) {
+    std::uint64_t mask = 0;
+    for (int row = 0; row < kBatch; row += kLanes<float>) mask |= bits(test(start + row)) << row;
+    for (mask &= low_bits(lesser<Index>(rows - start, kBatch)); mask != 0; mask &= mask - 1) {
+      listed[count++] = first + start + __builtin_ctzll(mask);
+    }
+  }
+  return count;
+}
+
+Index loosen(float* lower, Index stride, const float* drifts, Index groups, const float* upper,
+             Index first, Index rows, Index* listed) {
+  const Floats round_down = splat(1 - 0x1p-22F);
+  return list_rows(first, rows, listed, [&](Index row) {
+    Floats least = splat(INFINITY);
+    for (Index g = 0; g < groups; ++g) {
+      float* at = lower + g * stride + row;
+      const Floats bound = pmul(psub(load(at), splat(drifts[g])), round_down);
+      pstoreu(at, bound);
+      least = pmin(least, bound);
+    }
+    return pcmp_le(least, load(upper + row));
+  });
+}
+
+Index overlapping(const float* lower, const float* upper, Index first, Index rows, Index* listed) {
+  return list_rows(first, rows, listed,
+                   [&](Index row) { return pcmp_le(load(lower + row), load(upper + row)); });
+}
+
+}  // namespace
+}  // namespace effclust::kernels

@@ -1,0 +1,139 @@
+// The inner loops, as a table of functions for each instruction set.
+//
+// Most of them work on tiles. A tile holds `tile_rows` rows transposed, word j of row r at
+// `j * tile_rows + r`, so each row has a SIMD lane to itself: any width and any number of centres
+// run at the full rate, and no result needs a horizontal sum.
+//
+// The files that include this one are compiled for wide instruction sets too, so it declares plain
+// data only. An inline function here could reach an older CPU in its wide form.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace effclust::kernels {
+
+using Index = std::ptrdiff_t;
+
+// Rows go through the kernels in batches of at most this many: a whole number of tiles, and the
+// bits of one mask.
+constexpr int kBatch = 64;
+// The distance between one centre's results for a batch and the next centre's. A power of two
+// would crowd them into a few cache sets.
+constexpr Index kStride = kBatch + 16;
+
+// The exact distance adds feature j to partial sum j mod kPartialSums.
+constexpr int kPartialSums = 8;
+
+// No lower bound is larger. It is safely below the root of the first float square to overflow.
+constexpr float kFar = 0x1p62F;
+
+// What `compare` adds up over the features.
+enum class Term { kSquare, kAbsolute, kMaximum, kProduct };
+
+// A row stands at (x - origin) * scale. A null origin leaves it as it is.
+template <class T>
+struct Frame {
+  const T* origin;
+  T scale;
+};
+
+// A coded row is its bytes, four to a word, and then these words.
+enum CodeField { kStep, kSquaredNorm, kResidual, kBias, kCodeFields };
+
+// An estimate s of a squared distance promises that the distance is between
+//   sqrt(s - squared[row]) * (1 - relative) - (absolute[row] + center)   and
+//   sqrt(s + squared[row]) * (1 + relative) + (absolute[row] + center).
+struct Errors {
+  alignas(64) float absolute[kBatch];
+  alignas(64) float squared[kBatch];
+  float relative;
+  float center;
+};
+
+// For each row of a batch, the centre with the least estimate, and bounds on the distances.
+struct Ranking {
+  alignas(64) std::int32_t first[kBatch];
+  alignas(64) float first_lower[kBatch];
+  alignas(64) float first_upper[kBatch];
+  alignas(64) float others_lower[kBatch];
+};
+
+// What one candidate centre would take off the loss of a batch.
+struct Gain {
+  float lower;
+  float upper;
+  std::uint64_t rows;  // A bit for each row that might move to it.
+  int count;           // Of those bits.
+};
+
+// How a sum from `compare` becomes a distance.
+template <class T>
+struct Finish {
+  T factor;
+  bool root;
+  T least;  // A smaller sum cannot be trusted.
+};
+
+template <class T>
+struct TypedKernels {
+  int tile_rows;
+
+  // The exact squared distance of each pair, the same bits on every instruction set.
+  void (*exact_squares)(const T* const* rows, const double* const* points, int count, Index cols,
+                        double* squares);
+
+  // Adds weight * (row - anchor) to each row's sum, in order, and gives the exact squared
+  // distance to the anchor. The same bits on every instruction set.
+  void (*add_offsets)(const T* const* rows, const T* const* anchors, const double* weights,
+                      double* const* sums, int count, Index cols, double* squares);
+
+  // Transposes rows into tiles. The last tile is filled up with the last row.
+  void (*pack)(const T* const* rows, int count, Index cols, Frame<T> frame, T* tiles);
+  void (*pack_floats)(const T* const* rows, int count, Index cols, Frame<T> frame, float* tiles);
+
+  // out[p * stride + r] compares point p with packed row r. Whole tiles are written.
+  void (*compare)(Term term, const T* tiles, int rows, Index cols, const T* const* points,
+                  int n_points, T* out, Index stride);
+
+  // Turns what `compare` wrote for up to a batch of points into distances. A sum that is too small
+  // or not finite becomes NaN, and sets its point's bit in the result.
+  std::uint64_t (*finish)(Finish<T> how, T* sums, int n_points, int rows, Index stride);
+
+  // Rounds each row to small integers times a step of its own. Null without byte products.
+  // `scratch` holds `cols` floats, rounded up to a batch.
+  void (*encode)(const T* const* rows, int count, Index cols, Frame<T> frame, bool as_centers,
+                 float* codes, float* scratch);
+};
+
+struct Kernels {
+  const char* name;
+  TypedKernels<float> f32;
+  TypedKernels<double> f64;
+
+  // Squared distances between coded rows, packed as floats, and coded centres.
+  void (*compare_codes)(const float* tiles, int rows, Index words, const float* const* centers,
+                        int n_centers, float* squares);
+
+  void (*rank)(const float* squares, int rows, int n_centers, const Errors& errors,
+               Ranking& ranking);
+
+  // Lower bounds on one row's distance to each centre. `lower` is rounded up to a batch.
+  void (*lower_bounds)(const float* squares, int row, int n_centers, const Errors& errors,
+                       float* lower);
+
+  // `losses` and `weights` hold a full batch, with loss 0 past `rows`.
+  void (*gains)(const float* squares, int rows, int n_centers, const Errors& errors,
+                const float* losses, const float* weights, Gain* gains);
+
+  // Takes `drifts[g]` off each of `lower[g * stride + r]`, rounding down, and lists as `first + r`
+  // the rows with a lower bound that no longer clears their upper one. Arrays hold whole batches.
+  Index (*loosen)(float* lower, Index stride, const float* drifts, Index groups, const float* upper,
+                  Index first, Index rows, Index* listed);
+
+  // Lists as `first + r` the rows with `lower[r] <= upper[r]`. Arrays hold whole batches.
+  Index (*overlapping)(const float* lower, const float* upper, Index first, Index rows,
+                       Index* listed);
+};
+
+}  // namespace effclust::kernels

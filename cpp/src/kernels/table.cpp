@@ -1,0 +1,43 @@
+// The one file that is compiled once for each instruction set.
+#include "kernels/bounds.hpp"
+#include "kernels/codes.hpp"
+#include "kernels/exact.hpp"
+#include "kernels/tiles.hpp"
+
+namespace effclust::kernels {
+namespace {
+
+template <class T>
+constexpr TypedKernels<T> typed_table() {
+  TypedKernels<T> table{};
+  table.tile_rows = kTileRows<T>;
+  table.exact_squares = exact_squares<T>;
+  table.add_offsets = add_offsets<T>;
+  table.pack = pack<T, T>;
+  table.pack_floats = pack<T, float>;
+  table.compare = compare<T>;
+  table.finish = finish<T>;
+  table.encode = encode<T>;
+  return table;
+}
+
+constexpr Kernels whole_table() {
+  Kernels table{};
+  table.name = EFFCLUST_ISA_NAME;
+  table.f32 = typed_table<float>();
+  table.f64 = typed_table<double>();
+  table.compare_codes = compare_codes;
+  table.rank = rank;
+  table.lower_bounds = lower_bounds;
+  table.gains = gains;
+  table.loosen = loosen;
+  table.overlapping = overlapping;
+  return table;
+}
+
+}  // namespace
+
+// Constant, so that no wide code runs when the library is loaded.
+extern constexpr Kernels EFFCLUST_ISA_TABLE = whole_table();
+
+}  // namespace effclust::kernels

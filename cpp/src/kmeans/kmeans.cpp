@@ -1,0 +1,49 @@
+#include "effclust/kmeans.hpp"
+
+#include "kmeans/problem.hpp"
+#include "kmeans/seeding.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/starts.hpp"
+
+namespace effclust {
+
+KMeansResult kmeans(const Dataset& data, const KMeansOptions& options) {
+  constexpr int kRandomStarts = 10;
+  require_at_least("max_iter", options.max_iter, 1);
+  require_at_least("tol", options.tol, 0);
+  Team team(options);
+  const Problem problem(data, options, true, team);
+  if (options.algorithm == Algorithm::kElkan) {
+    require_room_for_elkan(problem.rows().size(), options.n_clusters);
+  }
+  const double shift = options.tol > 0 ? options.tol * mean_variance(problem.rows(), team) : 0;
+  const int n_starts = problem.count_starts(kRandomStarts);
+
+  const auto run = [&](int start) {
+    const Reporter report(options, start, n_starts, options.max_iter);
+    const Stopping stop{options.max_iter, shift, [&](int iteration, const Centers& now) {
+                          return report(iteration, now.returned());
+                        }};
+    Random random(options.seed, start);
+    Centers centers = problem.starting_centers(start, random);
+    LocalPass pass = problem.make_pass(centers, options.algorithm);
+    const Convergence convergence = lloyd(pass, centers, stop, team);
+    return problem.result(pass, centers, convergence);
+  };
+  return best_start(n_starts, run, [](const KMeansResult& fit) { return fit.inertia; });
+}
+
+std::vector<Index> kmeans_plusplus(const Dataset& data, const PlusPlusOptions& options) {
+  require_at_least("n_local_trials", options.n_local_trials, 0);
+  Team team(options);
+  const auto rows = make_rows(data, Metric::kEuclidean, team);
+  require_clusters(options.n_clusters, rows->size());
+  const Weights weights(options.sample_weight, rows->size());
+  const int trials =
+      options.n_local_trials > 0 ? options.n_local_trials : usual_trials(options.n_clusters);
+  const auto screen = rows->screen({trials, spare_bytes_for(*rows)}, team);
+  Random random(options.seed);
+  return plusplus(*rows, *screen, weights, options.n_clusters, trials, random, team);
+}
+
+}  // namespace effclust

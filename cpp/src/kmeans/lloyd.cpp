@@ -1,0 +1,80 @@
+#include "kmeans/lloyd.hpp"
+
+namespace effclust {
+namespace {
+
+std::vector<Index> counts_of(const Pass& pass, const Centers& centers) {
+  std::vector<Index> counts(centers.size());
+  for (Label c = 0; c < centers.size(); ++c) counts[c] = pass.count(c);
+  return counts;
+}
+
+// For each empty cluster in turn, the farthest row that is not its own cluster's last, with
+// `cluster` changed to the empty one. A cluster can hold back one row, so k rows are enough.
+std::vector<FarRow> founders(Pass& pass, const Centers& centers) {
+  std::vector<Index> counts = counts_of(pass, centers);
+  auto empty = std::find(counts.begin(), counts.end(), 0);
+  if (empty == counts.end()) return {};
+  std::vector<FarRow> chosen;
+  for (FarRow& far : pass.farthest(centers, centers.size())) {
+    if (counts[far.cluster] == 1) continue;
+    --counts[far.cluster];
+    far.cluster = static_cast<Label>(empty - counts.begin());
+    chosen.push_back(std::move(far));
+    empty = std::find(empty + 1, counts.end(), 0);
+    if (empty == counts.end()) break;
+  }
+  return chosen;
+}
+
+void repair(Pass& pass, const Centers& centers) {
+  std::vector<Move> moves;
+  for (const FarRow& founder : founders(pass, centers)) {
+    moves.push_back({founder.row, founder.cluster});
+  }
+  if (!moves.empty()) pass.move(moves);
+}
+
+// Moves each centre to its cluster's mean, and gives the summed squared shift.
+double update(Pass& pass, Centers& centers, Team& team) {
+  return team.sum(centers.size(), 6.0 * static_cast<double>(centers.cols()), [&](Range range) {
+    Buffer<double> mean(centers.cols());
+    double shift = 0;
+    for (auto c = static_cast<Label>(range.begin); c < range.end; ++c) {
+      if (pass.take_mean(c, mean.data())) shift += centers.place(c, mean.data());
+    }
+    return shift;
+  });
+}
+
+}  // namespace
+
+// A step in which no label changes leaves the means as they are, so the shift alone can tell.
+Convergence lloyd(Pass& pass, Centers& centers, const Stopping& stop, Team& team) {
+  Convergence result;
+  for (bool stopped = false; !stopped;) {
+    pass.assign(centers);
+    repair(pass, centers);
+    result.converged = update(pass, centers, team) <= stop.shift;
+    ++result.iterations;
+    stopped = (stop.report && stop.report(result.iterations, centers)) || result.converged ||
+              result.iterations == stop.max_iter;
+  }
+  result.clusters_found = assign_and_fill(pass, centers);
+  return result;
+}
+
+// Each round puts a centre on a row that was on none, where it stays, so there are at most k.
+int assign_and_fill(Pass& pass, Centers& centers) {
+  pass.assign(centers);
+  for (Index round = 0; round < centers.size(); ++round) {
+    std::vector<FarRow> chosen = founders(pass, centers);
+    if (chosen.empty()) break;
+    for (FarRow& founder : chosen) centers.place(founder.cluster, founder.values.data());
+    pass.assign(centers);
+  }
+  const std::vector<Index> counts = counts_of(pass, centers);
+  return static_cast<int>(centers.size() - std::count(counts.begin(), counts.end(), 0));
+}
+
+}  // namespace effclust

@@ -1,0 +1,47 @@
+// The pass over rows that this process holds.
+#pragma once
+
+#include <memory>
+
+#include "distance/assigner.hpp"
+#include "kmeans/cluster_sums.hpp"
+#include "kmeans/lloyd.hpp"
+
+namespace effclust {
+
+class LocalPass final : public Pass {
+ public:
+  LocalPass(const Rows& rows, const Weights& weights, std::unique_ptr<Assigner> assigner,
+            Index n_clusters, Team& team)
+      : rows_(rows),
+        weights_(weights),
+        team_(team),
+        assigner_(std::move(assigner)),
+        labels_(rows.size()),
+        sums_(rows, weights, n_clusters, team) {}
+
+  void assign(const Centers& centers) override;
+  [[nodiscard]] Index count(Label cluster) const override { return sums_.count(cluster); }
+  std::vector<FarRow> farthest(const Centers& centers, Index most) override;
+  void move(const std::vector<Move>& moves) override;
+  bool take_mean(Label cluster, double* mean) override { return sums_.take_mean(cluster, mean); }
+  double loss(const Centers& centers) override {
+    return total_square(rows_, centers.view(), labels_.data(), weights_, team_);
+  }
+
+  [[nodiscard]] std::vector<Label>& labels() { return labels_; }
+  [[nodiscard]] const ClusterSums& sums() const { return sums_; }
+
+ private:
+  const Rows& rows_;
+  const Weights& weights_;
+  Team& team_;
+  std::unique_ptr<Assigner> assigner_;
+  std::vector<Label> labels_;
+  ClusterSums sums_;
+};
+
+// Appends `far` to a list in falling order of distance, unless an equal row is there already.
+void append_distinct(std::vector<FarRow>& list, FarRow far);
+
+}  // namespace effclust

@@ -1,0 +1,70 @@
+#include "kmeans/problem.hpp"
+
+#include "kmeans/seeding.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/limits.hpp"
+
+namespace effclust {
+
+double spare_bytes_for(const Rows& rows) {
+  // Labels, weights and the sums' ranges take the rest of the promised 96 bytes a row.
+  constexpr double kBytesPerRow = 48;
+  return spare_memory(0.42 * rows.shape().bytes + kBytesPerRow * static_cast<double>(rows.size()));
+}
+
+Problem::Problem(const Dataset& data, const CenterOptions& options, bool lasting, Team& team)
+    : options_(options),
+      team_(team),
+      rows_(make_rows(data, options.metric, team)),
+      weights_(fitting_weights(*rows_, options.sample_weight)),
+      spare_bytes_(lasting ? spare_bytes_for(*rows_) : 0) {
+  require_clusters(options.n_clusters, rows_->size());
+  require_at_least("n_init", options.n_init, 0);
+  // Some room stays for the bounds of at least one group.
+  const double for_screen = spare_bytes_ - 16 * static_cast<double>(rows_->size());
+  screen_ = rows_->screen({options.n_clusters, for_screen}, team);
+  spare_bytes_ -= screen_->bytes_kept();
+}
+
+int Problem::count_starts(int when_random) const {
+  if (options_.n_init > 0) return options_.n_init;
+  return !options_.init && options_.seeding == Seeding::kRandom ? when_random : 1;
+}
+
+Centers Problem::given_centers(int start) const {
+  return checked_centers(options_.init(start), options_.n_clusters, rows_->shape());
+}
+
+Centers Problem::starting_centers(int start, Random& random) const {
+  if (options_.init) return given_centers(start);
+  const Index k = options_.n_clusters;
+  std::vector<Index> chosen;
+  if (options_.seeding == Seeding::kRandom) {
+    draw_rows(rows_->size(), weights_, k, random, chosen);
+  } else {
+    chosen = plusplus(*rows_, *screen_, weights_, k, usual_trials(k), random, team_);
+  }
+  return {rows_->gather(chosen), rows_->shape()};
+}
+
+LocalPass Problem::make_pass(const Centers& centers, Algorithm algorithm) const {
+  const auto assigner = [&] {
+    if (algorithm == Algorithm::kElkan) {
+      return make_elkan_assigner(*rows_, *screen_, centers.size(), team_);
+    }
+    const double bytes = algorithm == Algorithm::kAuto ? spare_bytes_ : 0;
+    return make_grouped_assigner(*rows_, *screen_, centers.view(), bytes, team_);
+  };
+  return {*rows_, weights_, assigner(), centers.size(), team_};
+}
+
+KMeansResult Problem::result(LocalPass& pass, const Centers& centers,
+                             const Convergence& convergence) const {
+  const double total = pass.loss(centers);
+  KMeansResult fit{centers.returned(),     std::move(pass.labels()), 0,
+                   convergence.iterations, convergence.converged,    convergence.clusters_found};
+  fit.inertia = finish_labels(*rows_, total, weights_, options_.sample_weight, fit.labels);
+  return fit;
+}
+
+}  // namespace effclust

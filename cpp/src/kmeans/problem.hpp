@@ -1,0 +1,44 @@
+// The checked rows, weights and options of a K-means fit, and what its starts share.
+#pragma once
+
+#include <memory>
+
+#include "effclust/kmeans.hpp"
+#include "kmeans/local_pass.hpp"
+#include "runtime/random.hpp"
+
+namespace effclust {
+
+class Problem {
+ public:
+  // `lasting` says that the rows will be read often enough to keep a faster form of them.
+  Problem(const Dataset& data, const CenterOptions& options, bool lasting, Team& team);
+
+  [[nodiscard]] const Rows& rows() const { return *rows_; }
+  [[nodiscard]] const Weights& weights() const { return weights_; }
+  [[nodiscard]] Team& team() const { return team_; }
+
+  // `n_init`, or where that is 0, 1 unless the seeding is random.
+  [[nodiscard]] int count_starts(int when_random) const;
+  // The caller's centres for a start, checked.
+  [[nodiscard]] Centers given_centers(int start) const;
+  [[nodiscard]] Centers starting_centers(int start, Random& random) const;
+
+  [[nodiscard]] LocalPass make_pass(const Centers& centers, Algorithm algorithm) const;
+  // Takes the labels out of `pass`.
+  [[nodiscard]] KMeansResult result(LocalPass& pass, const Centers& centers,
+                                    const Convergence& convergence) const;
+
+ private:
+  const CenterOptions& options_;
+  Team& team_;
+  std::unique_ptr<Rows> rows_;
+  Weights weights_;
+  double spare_bytes_;
+  std::unique_ptr<Screen> screen_;
+};
+
+// The memory that may go to coded rows and bounds: half the input and a little more for each row.
+double spare_bytes_for(const Rows& rows);
+
+}  // namespace effclust

@@ -1,0 +1,36 @@
+// Checked sample weights.
+#pragma once
+
+#include <vector>
+
+#include "effclust/matrix.hpp"
+
+namespace effclust {
+
+// Weights are divided by a power of two that brings the largest near 1. That is exact, and keeps
+// their scale from overflowing or underflowing any product.
+class Weights {
+ public:
+  // Every row weighs 1.
+  Weights() = default;
+  // So it does if `given` is empty.
+  Weights(VectorView<double> given, Index rows);
+
+  double operator[](Index row) const { return values_.empty() ? 1 : values_[row]; }
+  [[nodiscard]] bool uniform() const { return values_.empty(); }
+
+  // Sets the weight of one of `rows` to 0.
+  void leave_out(Index row, Index rows) {
+    values_.resize(rows, 1);
+    values_[row] = 0;
+  }
+
+  // A weighted sum in the caller's units.
+  [[nodiscard]] double restore(double sum) const { return sum * unit_; }
+
+ private:
+  std::vector<double> values_;
+  double unit_ = 1;
+};
+
+}  // namespace effclust
