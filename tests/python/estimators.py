@@ -1,0 +1,6 @@
+"""The estimators, for tests that hold for all of them."""
+
+import effclust
+
+WITH_CENTERS = [effclust.KMeans]
+CLUSTERERS = [*WITH_CENTERS]

@@ -1,0 +1,140 @@
+// Prints this machine's limits, each kernel's share of its limit, and the C++ entry points' times.
+#include <chrono>
+#include <cstdio>
+#include <map>
+#include <string>
+
+#include "effclust/kmeans.hpp"
+#include "kernels/dispatch.hpp"
+#include "limits.hpp"
+#include "runtime/buffer.hpp"
+#include "runtime/random.hpp"
+#include "runtime/team.hpp"
+
+namespace effclust::speed {
+
+extern const Limits baseline_table, avx2_table, avx512_table, neon_dot_table;
+
+namespace {
+
+using kernels::kBatch;
+using kernels::kStride;
+
+const std::map<std::string, const Limits*> kLimits{
+    {"baseline", &baseline_table},
+#ifdef EFFCLUST_HAS_avx2
+    {"avx2", &avx2_table},
+    {"avx512", &avx512_table},
+#endif
+#ifdef EFFCLUST_HAS_neon_dot
+    {"neon_dot", &neon_dot_table},
+#endif
+};
+
+// The best rate, in billions a second, of calls that each give how much they did.
+template <class Work>
+double rate(const Work& work) {
+  using Clock = std::chrono::steady_clock;
+  double best = 0;
+  for (const auto end = Clock::now() + std::chrono::milliseconds(300); Clock::now() < end;) {
+    const auto began = Clock::now();
+    const double amount = work();
+    const std::chrono::duration<double, std::nano> time = Clock::now() - began;
+    best = std::max(best, amount / time.count());
+  }
+  return best;
+}
+
+Buffer<float> noise(Index size) {
+  Random random(0);
+  Buffer<float> values(size);
+  for (Index i = 0; i < size; ++i) values[i] = static_cast<float>(random.uniform());
+  return values;
+}
+
+std::vector<const float*> rows_of(const float* values, Index rows, Index cols) {
+  std::vector<const float*> pointers(rows);
+  for (Index i = 0; i < rows; ++i) pointers[i] = values + i * cols;
+  return pointers;
+}
+
+void print_share(const char* kernel, Index cols, double measured, const char* unit, double limit) {
+  std::printf("| %s | %td | %.1f %s | %.0f%% |\n", kernel, cols, measured, unit,
+              100 * measured / limit);
+}
+
+void time_kernels(const kernels::Kernels& table, const Buffer<float>& large, Index size) {
+  const Limits& limits = *kLimits.at(table.name);
+  float sink = 0;
+  const double floats = rate([&] { return limits.floats(&sink); });
+  const double bytes = limits.bytes != nullptr ? rate([&] { return limits.bytes(&sink); }) : 0;
+  const double memory = rate([&] { return limits.memory(large.data(), size, &sink); });
+  std::printf("\n%s, one core: float32 %.1f GMAC/s, int8 %.1f GMAC/s, memory %.1f GB/s\n\n",
+              table.name, floats, bytes, memory);
+  std::printf("| Kernel | Features | Rate | Share of its limit |\n|---|--:|--:|--:|\n");
+
+  constexpr int kPoints = 48;
+  for (const Index cols : {48, 784}) {
+    const std::vector<const float*> rows = rows_of(large.data(), size / cols, cols);
+    const std::vector<float> origin(cols, 0.5F);
+    const std::vector<double> point(cols, 0.5);
+    const std::vector<const double*> points(kBatch, point.data());
+    const Index words = cols / 4;
+    const Index record = words + kernels::kCodeFields;
+    Buffer<float> tiles(kBatch * cols);
+    Buffer<float> codes(kBatch * record);
+    Buffer<float> scratch(cols + kBatch);
+    Buffer<float> out(kPoints * kStride);
+    double squares[kBatch];
+
+    const auto streaming = [&](const char* name, const auto& kernel) {
+      const double measured = rate([&] {
+        for (Index first = 0; first + kBatch <= length(rows); first += kBatch) kernel(&rows[first]);
+        return static_cast<double>(size) * sizeof(float);
+      });
+      print_share(name, cols, measured, "GB/s", memory);
+    };
+    const auto computing = [&](const char* name, double limit, const auto& kernel) {
+      const double measured = rate([&] {
+        for (int repeat = 0; repeat < 100; ++repeat) kernel();
+        return 100.0 * kBatch * kPoints * static_cast<double>(cols);
+      });
+      print_share(name, cols, measured, "GMAC/s", limit);
+    };
+    streaming("exact distance", [&](const float* const* batch) {
+      table.f32.exact_squares(batch, points.data(), kBatch, cols, squares);
+    });
+    streaming("packing", [&](const float* const* batch) {
+      table.f32.pack(batch, kBatch, cols, {origin.data(), 1}, tiles.data());
+    });
+    for (const auto term : {kernels::Term::kProduct, kernels::Term::kSquare}) {
+      computing(term == kernels::Term::kSquare ? "float32 differences" : "float32 products", floats,
+                [&] {
+                  table.f32.compare(term, tiles.data(), kBatch, cols, rows.data(), kPoints,
+                                    out.data(), kStride);
+                });
+    }
+    if (table.compare_codes == nullptr) continue;
+    streaming("coding", [&](const float* const* batch) {
+      table.f32.encode(batch, kBatch, cols, {origin.data(), 1}, false, codes.data(),
+                       scratch.data());
+    });
+    const std::vector<const float*> coded = rows_of(codes.data(), kBatch, record);
+    table.f32.pack(coded.data(), kBatch, record, {}, tiles.data());
+    computing("int8 products", bytes, [&] {
+      table.compare_codes(tiles.data(), kBatch, words, coded.data(), kPoints, out.data());
+    });
+  }
+}
+
+}  // namespace
+}  // namespace effclust::speed
+
+int main() {
+  using namespace effclust;
+  constexpr Index kSize = Index{1} << 26;  // Far larger than any cache.
+  const Buffer<float> large = speed::noise(kSize);
+  for (const kernels::Kernels* table : kernels::supported()) {
+    speed::time_kernels(*table, large, kSize);
+  }
+}
