@@ -10,6 +10,7 @@
 #include <memory>
 #include <optional>
 
+#include "effclust/dissimilarity.hpp"
 #include "effclust/matrix.hpp"
 #include "effclust/options.hpp"
 
@@ -102,6 +103,21 @@ py::array_t<T> to_array(std::vector<T>&& values, std::vector<Index> shape = {}) 
 template <class T>
 py::array_t<T> to_array(Matrix<T>&& values) {
   return to_array(std::move(values.values), {values.rows, values.cols});
+}
+
+// `metric` is None for a matrix of distances, a Metric, or a function of two arrays of row numbers.
+inline Dissimilarity dissimilarity(const py::handle& x, const py::handle& metric) {
+  if (metric.is_none()) return Precomputed{dataset(x)};
+  if (py::isinstance<Metric>(metric)) return Samples{dataset(x), metric.cast<Metric>()};
+  const auto measure = [metric](VectorView<Index> from, VectorView<Index> to, double* out) {
+    const py::gil_scoped_acquire gil;
+    const auto block = metric(Array<Index>(from.size, from.data), Array<Index>(to.size, to.data))
+                           .cast<Array<double>>();
+    if (block.size() != from.size * to.size)
+      throw py::value_error("The metric gave a wrong shape.");
+    std::copy_n(block.data(), block.size(), out);
+  };
+  return Measured{x.attr("shape").cast<std::pair<Index, Index>>().first, measure};
 }
 
 // Takes the GIL about ten times a second to let Python handle signals.

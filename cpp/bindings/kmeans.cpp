@@ -1,6 +1,6 @@
 #include "effclust/kmeans.hpp"
 
-#include "arrays.hpp"
+#include "families.hpp"
 
 namespace effclust::bindings {
 namespace {

@@ -1,13 +1,11 @@
-#include "arrays.hpp"
 #include "effclust/distances.hpp"
+#include "families.hpp"
 #include "runtime/limits.hpp"
 
 // Lets threadpoolctl tell this library from others named _core.
 extern "C" PYBIND11_EXPORT void effclust_marker() {}
 
 namespace effclust::bindings {
-
-void bind_kmeans(py::module_& module);
 
 PYBIND11_MODULE(_core, module) {
   py::enum_<Metric>(module, "Metric")
@@ -33,6 +31,8 @@ PYBIND11_MODULE(_core, module) {
   });
 
   bind_kmeans(module);
+  bind_medoids(module);
+  bind_fuzzy(module);
 }
 
 }  // namespace effclust::bindings

@@ -1,14 +1,20 @@
 """Exact, fast clustering with scikit-learn's interface."""
 
 from effclust import _core
+from effclust._fuzzy import FuzzyCMeans
 from effclust._kmeans import KMeans, k_means, kmeans_plusplus
+from effclust._kmedoids import KMedoids
 from effclust._runtime import build_info
+from effclust._scores import clustering_accuracy
 
 __version__: str = _core.version
 
 __all__ = [
+    "FuzzyCMeans",
     "KMeans",
+    "KMedoids",
     "build_info",
+    "clustering_accuracy",
     "k_means",
     "kmeans_plusplus",
 ]

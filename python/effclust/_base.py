@@ -90,17 +90,20 @@ class Clusterer(CallbackSupportMixin, ClusterMixin, Estimator):
             report=progress if progress.wanted else None,
             **options,
         )
+        self._warn(fit)
+        attributes = self._attributes(samples, fit)
+        self._store(X, labels_=fit["labels"], n_iter_=fit["iterations"], **attributes)
+        progress.finish()
+        return self
+
+    def _warn(self, fit: dict[str, Any]) -> None:
         if fit["clusters_found"] < self.n_clusters:
             warnings.warn(
                 f"Number of distinct clusters ({fit['clusters_found']}) found smaller than "
                 f"n_clusters ({self.n_clusters}). Possibly due to duplicate points in X.",
                 ConvergenceWarning,
-                stacklevel=4,
+                stacklevel=5,
             )
-        attributes = self._attributes(samples, fit)
-        self._store(X, labels_=fit["labels"], n_iter_=fit["iterations"], **attributes)
-        progress.finish()
-        return self
 
     def _attributes(self, samples: Data, fit: dict[str, Any]) -> dict[str, Any]:
         raise NotImplementedError
@@ -122,6 +125,16 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     def _metric(self) -> _core.Metric:
         return _core.Metric.euclidean
 
+    def fit_predict(self, X: Data, y: None = None, sample_weight: Data = None) -> Labels:
+        """Fit, and give ``labels_``."""
+        labels: Labels = self.fit(X, sample_weight=sample_weight).labels_
+        return labels
+
+    def fit_transform(self, X: Data, y: None = None, sample_weight: Data = None) -> Floats:
+        """Fit, and give the distance from each row of `X` to each centre."""
+        distances: Floats = self.fit(X, sample_weight=sample_weight).transform(X)
+        return distances
+
     def predict(self, X: Data) -> Labels:
         """Give each row of `X` the number of its nearest centre. A tie goes to the lower one."""
         return _core.nearest_centers(
@@ -130,7 +143,9 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def transform(self, X: Data) -> Floats:
         """Give the distance from each row of `X` to each centre, as an n × k array."""
-        samples = self._new_samples(X)
+        return self._distances(self._new_samples(X))
+
+    def _distances(self, samples: Data) -> Floats:
         out = self._table_for(samples)
         _core.distances(
             samples, self.cluster_centers_, self._metric, out, as_threads(self.n_threads)

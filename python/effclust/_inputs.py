@@ -17,6 +17,7 @@ Indices: TypeAlias = NDArray[np.intp]
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 COUNT = Interval(Integral, 1, 2**31 - 1, closed="both")
+COUNT_OR_ZERO = Interval(Integral, 0, 2**31 - 1, closed="both")
 NON_NEGATIVE = Interval(Real, 0, None, closed="left")
 POSITIVE = Interval(Real, 0, None, closed="neither")
 AUTO = StrOptions({"auto"})

@@ -57,15 +57,6 @@ class BaseKMeans(CenterClusterer):
         threads = as_threads(self.n_threads)
         return -_core.inertia(samples, self.cluster_centers_, weights, self._metric, threads)
 
-    def fit_transform(self, X: Data, y: None = None, sample_weight: Data = None) -> Floats:
-        """Fit, and give the distance from each row of `X` to each centre."""
-        distances: Floats = self.fit(X, sample_weight=sample_weight).transform(X)
-        return distances
-
-    def fit_predict(self, X: Data, y: None = None, sample_weight: Data = None) -> Any:
-        """Fit, and give ``labels_``."""
-        return self.fit(X, sample_weight=sample_weight).labels_
-
     def _options(self, samples: Data, sample_weight: Data) -> dict[str, Any]:
         random = isinstance(self.init, str) and self.init == "random"
         return {

@@ -2,5 +2,5 @@
 
 import effclust
 
-WITH_CENTERS = [effclust.KMeans]
+WITH_CENTERS = [effclust.KMeans, effclust.KMedoids, effclust.FuzzyCMeans]
 CLUSTERERS = [*WITH_CENTERS]

@@ -66,3 +66,41 @@ def lloyd(X, init, weights=None, max_iter=300, tol=0):
             return centers, labels, iterations
         for cluster, row in repairs:
             centers[cluster] = X[row]
+
+
+def best_swap(D, medoids, weights):
+    """The least loss that one swap can reach, and the medoids that reach it."""
+    trials = [
+        [row if place == slot else medoid for place, medoid in enumerate(medoids)]
+        for row in range(len(D))
+        if row not in medoids
+        for slot in range(len(medoids))
+    ]
+    losses = [weights @ D[:, trial].min(axis=1) for trial in trials]
+    return min(losses), trials[np.argmin(losses)]
+
+
+def pam(D, k, weights):
+    """BUILD and SWAP, recomputing the loss of every choice."""
+    medoids = []
+    for _ in range(k):
+        medoids.append(
+            np.argmin([weights @ D[:, [*medoids, j]].min(axis=1) for j in range(len(D))])
+        )
+    while True:
+        loss, swapped = best_swap(D, medoids, weights)
+        if loss >= (1 - 1e-12) * (weights @ D[:, medoids].min(axis=1)):
+            return medoids
+        medoids = swapped
+
+
+def memberships(squares, m):
+    with np.errstate(over="ignore"):
+        return 1 / ((squares[:, :, None] / squares[:, None, :]) ** (1 / (m - 1))).sum(axis=2)
+
+
+def fuzzy_steps(X, centers, m, steps):
+    for _ in range(steps):
+        pulls = memberships(squared_distances(X, centers), m) ** m
+        centers = pulls.T @ X / pulls.sum(axis=0)[:, None]
+    return centers

@@ -114,7 +114,7 @@ def test_a_bad_value_is_found_in_a_row_of_weight_zero(estimator):
     X = groups(FOUR, 3000, 0.01)
     X[-2, 1] = np.nan
     with pytest.raises(ValueError, match="NaN, first in row 11998"):
-        estimator(4, tol=0).fit(X, sample_weight=np.isfinite(X[:, 1]))
+        estimator(4, init="random").fit(X, sample_weight=np.isfinite(X[:, 1]))
 
 
 @pytest.mark.parametrize(

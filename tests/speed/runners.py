@@ -127,7 +127,7 @@ def skfuzzy_steps(X, k, seed):
     cmeans = find("skfuzzy.cmeans")
     memberships = 1 / cdist(fuzzy_start(X, k), X, "sqeuclidean")
     memberships /= memberships.sum(axis=0)
-    return lambda: cmeans(X.T, k, 2, error=0, maxiter=STEPS + 1, init=memberships)[0]
+    return lambda: cmeans(X.T, k, 2, error=0, maxiter=STEPS, init=memberships)[0]
 
 
 def numpy_fuzzy_steps(X, k, seed):

@@ -148,6 +148,23 @@ void DenseRows<T>::Fetched::fetch(const DenseRows& from, const RowAt& row_at) {
 }
 
 template <class T>
+void DenseRows<T>::require_finite_rows(Range batch) const {
+  const Fetched fetched(*this, batch);
+  const std::vector<double> origin(cols());
+  const double* points[kBatch];
+  double squares[kBatch];
+  std::fill_n(points, kBatch, origin.data());
+  kernels::typed<T>().exact_squares(fetched.data(), points, fetched.size(), cols(), squares);
+  for (int i = 0; i < fetched.size(); ++i) require_finite(squares[i]);
+}
+
+template <class T>
+void DenseRows<T>::require_all_finite(Team& team) const {
+  team.for_blocks(size(), kBatch, cycles() / 2,
+                  [&](Range batch, int /*worker*/) { require_finite_rows(batch); });
+}
+
+template <class T>
 typename DenseRows<T>::Extent DenseRows<T>::extent() const {
   using Values = Eigen::Array<T, Eigen::Dynamic, 1>;
   // The median of three means is about as central as the mean, and one outlier cannot move it.

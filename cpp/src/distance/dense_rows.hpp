@@ -31,6 +31,17 @@ class DenseRows final : public Rows {
   // Refuses sparse data and an empty shape. Under `Metric::kCosine` rows have length 1.
   DenseRows(const Dataset& data, Metric metric, Team& team);
 
+  // As `select`, keeping the type.
+  [[nodiscard]] DenseRows subset(const std::vector<Index>& selection) const {
+    DenseRows view = *this;
+    view.selection_ = &selection;
+    return view;
+  }
+
+  // Refuses NaN, infinity and overflowing squares, in up to a batch of rows or in all.
+  void require_finite_rows(Range batch) const;
+  void require_all_finite(Team& team) const;
+
   // The middle of the rows, and how far they reach from it, judged from a few of them.
   struct Extent {
     std::vector<T> origin;
@@ -51,12 +62,6 @@ class DenseRows final : public Rows {
 
   Dataset data_;
 };
-
-// Calls `action(T{})` with the type in which to work on `data`.
-template <class Action>
-auto with_precision(const Dataset& data, const Action& action) {
-  return std::holds_alternative<MatrixView<double>>(data) ? action(double{}) : action(float{});
-}
 
 // Refuses an empty shape.
 Rows::Shape shape_of(const Dataset& data);

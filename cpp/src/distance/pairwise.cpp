@@ -17,24 +17,14 @@ kernels::Term term_of(Metric metric) {
 // Between rows of length 1, the cosine distance is half the squared one.
 double factor_of(Metric metric) { return metric == Metric::kCosine ? 0.5 : 1; }
 
-// A maximum passes over NaN, so it cannot be left to bring bad values to light.
-template <class T>
-void require_finite_rows(const DenseRows<T>& rows, Range range) {
-  const typename DenseRows<T>::Fetched fetched(rows, range);
-  for (int i = 0; i < fetched.size(); ++i) {
-    const T* row = fetched.data()[i];
-    const auto finite = std::count_if(row, row + rows.cols(), [](T x) { return x - x == 0; });
-    if (finite < rows.cols()) rows.require_finite(NAN);
-  }
-}
-
 }  // namespace
 
 template <class T>
 PackedRows<T>::PackedRows(const DenseRows<T>& rows, Metric metric, Team& team)
     : rows_(rows), metric_(metric), tiles_(round_up(rows.size(), kBatch) * rows.cols()) {
   team.for_blocks(rows.size(), kBatch, rows.cycles(), [&](Range batch, int /*worker*/) {
-    if (metric == Metric::kChebyshev) require_finite_rows(rows, batch);
+    // A maximum passes over NaN, so it cannot be left to bring bad values to light.
+    if (metric == Metric::kChebyshev) rows.require_finite_rows(batch);
     const typename DenseRows<T>::Fetched fetched(rows, batch);
     kernels::typed<T>().pack(fetched.data(), fetched.size(), rows.cols(), {},
                              &tiles_[batch.begin * rows.cols()]);
@@ -51,7 +41,7 @@ void PackedRows<T>::measure(const DenseRows<T>& others, Range points, Range colu
   const kernels::Finish<T> finish{static_cast<T>(factor_of(metric_)), metric_ == Metric::kEuclidean,
                                   term == kernels::Term::kSquare ? kLeast : 0};
   const int width = static_cast<int>(columns.size());
-  if (metric_ == Metric::kChebyshev && columns.begin == 0) require_finite_rows(others, points);
+  if (metric_ == Metric::kChebyshev && columns.begin == 0) others.require_finite_rows(points);
 
   const typename DenseRows<T>::Fetched fetched(others, points);
   kernels.compare(term, &tiles_[columns.begin * rows_.cols()], width, rows_.cols(), fetched.data(),
@@ -63,8 +53,8 @@ void PackedRows<T>::measure(const DenseRows<T>& others, Range points, Range colu
       if (distance >= 0) continue;
       recompute(fetched.data()[i], columns.begin + j, distance);
       if (std::isfinite(distance)) continue;
-      require_finite_rows(others, points);
-      require_finite_rows(rows_, {columns.begin + j, columns.begin + j + 1});
+      others.require_finite_rows(points);
+      rows_.require_finite_rows({columns.begin + j, columns.begin + j + 1});
       refuse("Input X contains values too large: their distances overflow float", 8 * sizeof(T),
              ". Rescale it.");
     }
@@ -134,12 +124,12 @@ template void pairwise(const DenseRows<double>&, const DenseRows<double>&, Metri
 
 void distances(const Dataset& data, MatrixView<double> points, Metric metric, Output out,
                const RunOptions& options) {
+  require_output(out);
   Team team(options);
   require_points(points, shape_of(data).cols, "centers");
   std::visit(
       [&](auto* values) {
         using T = std::remove_pointer_t<decltype(values)>;
-        require(values != nullptr, "The output is a null pointer.");
         pairwise(DenseRows<T>(data, metric, team), DenseRows<T>(points, metric, team), metric, team,
                  values, points.rows);
       },

@@ -89,13 +89,14 @@ class Rows {
   // Reads rows scaled to length 1 from now on. `length_of(row)` measures one as it is stored.
   void scale_to_unit_length(const std::function<double(Index)>& length_of, Team& team);
 
+  const std::vector<Index>* selection_ = nullptr;
+
  private:
   [[nodiscard]] virtual std::unique_ptr<Rows> copy() const = 0;
   [[nodiscard]] virtual double first_non_finite(Index row) const = 0;  // Or 0.
   [[noreturn]] void refuse_values() const;
 
   Shape shape_;
-  const std::vector<Index>* selection_ = nullptr;
   std::shared_ptr<const std::vector<double>> inverse_lengths_;
 };
 

@@ -75,6 +75,20 @@ struct Finish {
   T least;  // A smaller sum cannot be trusted.
 };
 
+// For each row, its medoid, its distances to that one and to the next nearest, and its weight.
+struct Ties {
+  const std::int32_t* labels;
+  const double* nearest;
+  const double* second;
+  const double* weights;
+};
+
+// Weighted sums over rows of u^m times the squared distance, and of u^2.
+struct FuzzyTotals {
+  double objective;
+  double sharpness;
+};
+
 template <class T>
 struct TypedKernels {
   int tile_rows;
@@ -99,6 +113,21 @@ struct TypedKernels {
   // Turns what `compare` wrote for up to a batch of points into distances. A sum that is too small
   // or not finite becomes NaN, and sets its point's bit in the result.
   std::uint64_t (*finish)(Finish<T> how, T* sums, int n_points, int rows, Index stride);
+
+  // For `width` columns of a table, adds to `shared[j]` what the rows gain if j becomes a medoid,
+  // and to `own[c * width + j]` what the rows of cluster c lose if it replaces their medoid.
+  void (*swap_changes)(const T* costs, Index stride, Index rows, Index width, const Ties& ties,
+                       double* shared, double* own);
+
+  // Turns squared distances, at `c * stride + row`, into memberships u, and writes weight * u^m to
+  // `pulls`. Arrays hold whole packets, with weight 0 past `rows`.
+  FuzzyTotals (*memberships)(double m, T* squares, T* pulls, Index stride, int rows, Index k,
+                             const T* weights);
+
+  // Adds pull * (row - center) to each centre's `offsets`, and the pulls, which are kStride apart,
+  // to its total. `scratch` is as large as `centers`.
+  void (*pull)(const T* const* rows, int count, Index cols, const T* centers, Index k,
+               const T* pulls, T* scratch, double* offsets, double* totals);
 
   // Rounds each row to small integers times a step of its own. Null without byte products.
   // `scratch` holds `cols` floats, rounded up to a batch.

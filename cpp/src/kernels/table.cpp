@@ -2,6 +2,8 @@
 #include "kernels/bounds.hpp"
 #include "kernels/codes.hpp"
 #include "kernels/exact.hpp"
+#include "kernels/fuzzy.hpp"
+#include "kernels/swaps.hpp"
 #include "kernels/tiles.hpp"
 
 namespace effclust::kernels {
@@ -17,6 +19,9 @@ constexpr TypedKernels<T> typed_table() {
   table.pack_floats = pack<T, float>;
   table.compare = compare<T>;
   table.finish = finish<T>;
+  table.swap_changes = swap_changes<T>;
+  table.memberships = memberships<T>;
+  table.pull = pull<T>;
   table.encode = encode<T>;
   return table;
 }

@@ -205,17 +205,15 @@ void ClusterSums::sum_afresh(const std::vector<char>& stale) {
   for (const Tally& tally : tallies_) rows_.require_finite(tally.squares);
 }
 
-bool ClusterSums::take_mean(Index cluster, double* mean) {
-  if (count(cluster) == 0 || std::exchange(changed_[cluster], 0) == 0) return false;
-  rows_.read(anchors_[cluster], mean);
+void ClusterSums::mean(Index cluster, double* out) const {
+  rows_.read(anchors_[cluster], out);
   const double* sum = &sums_[cluster * rows_.cols()];
   const double total = weight(cluster);
   // One division, last, rounds the mean of whole numbers correctly.
   for (Index j = 0; j < rows_.cols(); ++j) {
-    const double moved = (mean[j] * total + sum[j]) / total;
-    mean[j] = sum[j] == 0 ? mean[j] : moved;
+    const double moved = (out[j] * total + sum[j]) / total;
+    out[j] = sum[j] == 0 ? out[j] : moved;
   }
-  return true;
 }
 
 double mean_variance(const Rows& rows, Team& team) {

@@ -1,6 +1,7 @@
 // The update step: each cluster's weighted mean, kept current as rows move.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "distance/rows.hpp"
@@ -26,8 +27,9 @@ class ClusterSums {
   // The weighted sum of their squared distances to their mean.
   [[nodiscard]] double scatter(Index cluster) const;
 
-  // Writes the mean, unless the cluster is empty or has not changed since this last wrote it.
-  bool take_mean(Index cluster, double* mean);
+  void mean(Index cluster, double* out) const;
+  // Whether rows have come or gone since this was last asked.
+  bool take_change(Index cluster) { return std::exchange(changed_[cluster], 0) != 0; }
 
  private:
   struct Tally {

@@ -41,7 +41,9 @@ double update(Pass& pass, Centers& centers, Team& team) {
     Buffer<double> mean(centers.cols());
     double shift = 0;
     for (auto c = static_cast<Label>(range.begin); c < range.end; ++c) {
-      if (pass.take_mean(c, mean.data())) shift += centers.place(c, mean.data());
+      if (pass.count(c) == 0 || !pass.take_change(c)) continue;
+      pass.mean(c, mean.data());
+      shift += centers.place(c, mean.data());
     }
     return shift;
   });

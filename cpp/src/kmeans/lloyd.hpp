@@ -35,9 +35,10 @@ class Pass {
   virtual std::vector<FarRow> farthest(const Centers& centers, Index most) = 0;
   // Counts these rows in other clusters, until the next `assign`.
   virtual void move(const std::vector<Move>& moves) = 0;
-  // Writes the cluster's mean, unless it is empty or known to be the same as last time. It may be
-  // called for different clusters in parallel.
-  virtual bool take_mean(Label cluster, double* mean) = 0;
+  // These two may be called for different clusters in parallel. The mean is of a cluster that is
+  // not empty, and `take_change` is false if it is known to be the same as when last asked.
+  virtual void mean(Label cluster, double* out) const = 0;
+  virtual bool take_change(Label /*cluster*/) { return true; }
   // The weighted sum of squared distances to the assigned centres.
   virtual double loss(const Centers& centers) = 0;
 };

@@ -24,7 +24,8 @@ class LocalPass final : public Pass {
   [[nodiscard]] Index count(Label cluster) const override { return sums_.count(cluster); }
   std::vector<FarRow> farthest(const Centers& centers, Index most) override;
   void move(const std::vector<Move>& moves) override;
-  bool take_mean(Label cluster, double* mean) override { return sums_.take_mean(cluster, mean); }
+  void mean(Label cluster, double* out) const override { sums_.mean(cluster, out); }
+  bool take_change(Label cluster) override { return sums_.take_change(cluster); }
   double loss(const Centers& centers) override {
     return total_square(rows_, centers.view(), labels_.data(), weights_, team_);
   }

@@ -58,6 +58,11 @@ LocalPass Problem::make_pass(const Centers& centers, Algorithm algorithm) const 
   return {*rows_, weights_, assigner(), centers.size(), team_};
 }
 
+LocalPass Problem::make_plain_pass() const {
+  const Index k = options_.n_clusters;
+  return {*rows_, weights_, make_plain_assigner(*rows_, *screen_, k, team_), k, team_};
+}
+
 KMeansResult Problem::result(LocalPass& pass, const Centers& centers,
                              const Convergence& convergence) const {
   const double total = pass.loss(centers);

@@ -25,6 +25,7 @@ class Problem {
   [[nodiscard]] Centers starting_centers(int start, Random& random) const;
 
   [[nodiscard]] LocalPass make_pass(const Centers& centers, Algorithm algorithm) const;
+  [[nodiscard]] LocalPass make_plain_pass() const;
   // Takes the labels out of `pass`.
   [[nodiscard]] KMeansResult result(LocalPass& pass, const Centers& centers,
                                     const Convergence& convergence) const;

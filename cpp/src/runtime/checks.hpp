@@ -32,6 +32,11 @@ void require_at_least(const char* name, Number value, double least) {
   require(static_cast<double>(value) >= least, name, "=", value, " must be at least ", least, ".");
 }
 
+inline void require_output(const Output& out) {
+  require(std::visit([](auto* values) { return values != nullptr; }, out),
+          "The output is a null pointer.");
+}
+
 inline void require_clusters(Index n_clusters, Index rows) {
   require_at_least("n_clusters", n_clusters, 1);
   require(n_clusters <= rows, "n_samples=", rows, " should be >= n_clusters=", n_clusters,

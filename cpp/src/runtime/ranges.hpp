@@ -44,6 +44,14 @@ inline std::vector<Index> indices(Range range) {
   return all;
 }
 
+// The values at some places.
+template <class Values>
+auto pick(const Values& values, const std::vector<Index>& places) {
+  std::vector<std::decay_t<decltype(values[0])>> picked(places.size());
+  std::transform(places.begin(), places.end(), picked.begin(), [&](Index i) { return values[i]; });
+  return picked;
+}
+
 // The positions of the `count` greatest values, greatest first. Ties go to the lower position.
 inline std::vector<Index> greatest(VectorView<double> values, Index count) {
   std::vector<Index> order = indices({0, values.size});

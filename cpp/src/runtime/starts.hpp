@@ -8,6 +8,9 @@
 
 namespace effclust {
 
+// Hears of each iteration that ends, and returns true to stop.
+using Report = std::function<bool(int iteration)>;
+
 // Passes one start's progress on to the caller.
 class Reporter {
  public:

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "effclust/matrix.hpp"
+#include "runtime/ranges.hpp"
 
 namespace effclust {
 
@@ -18,6 +18,16 @@ class Weights {
 
   double operator[](Index row) const { return values_.empty() ? 1 : values_[row]; }
   [[nodiscard]] bool uniform() const { return values_.empty(); }
+
+  [[nodiscard]] double total(Range range) const {
+    return uniform()
+               ? static_cast<double>(range.size())
+               : std::accumulate(values_.data() + range.begin, values_.data() + range.end, 0.0);
+  }
+
+  [[nodiscard]] std::vector<double> spelled_out(Index rows) const {
+    return uniform() ? std::vector<double>(rows, 1) : values_;
+  }
 
   // Sets the weight of one of `rows` to 0.
   void leave_out(Index row, Index rows) {

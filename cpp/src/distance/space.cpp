@@ -1,0 +1,225 @@
+#include "distance/space.hpp"
+
+#include <limits>
+
+#include "distance/assigner.hpp"
+#include "distance/pairwise.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/limits.hpp"
+
+namespace effclust {
+namespace {
+
+template <class T>
+class SampleSpace final : public Space<T> {
+ public:
+  SampleSpace(const Samples& samples, Team& team)
+      : samples_(samples), rows_(samples.data, samples.metric, team), team_(team) {
+    rows_.require_all_finite(team);
+  }
+
+  [[nodiscard]] Index size() const override { return rows_.size(); }
+
+  void measure(const std::vector<Index>& from, const std::vector<Index>& to, T* out,
+               Index stride) const override {
+    const DenseRows<T> a = rows_.subset(from);
+    const DenseRows<T> b = rows_.subset(to);
+    pairwise(a, &from == &to ? a : b, samples_.metric, team_, out, stride);
+  }
+
+  [[nodiscard]] Nearest nearest(const std::vector<Index>& points) const override {
+    const DenseRows<double> stored(samples_.data, Metric::kEuclidean, team_);
+    return nearest_points(samples_, stored.gather(points), team_);
+  }
+
+ private:
+  [[nodiscard]] bool symmetric() const override { return true; }
+
+  const Samples samples_;
+  const DenseRows<T> rows_;
+  Team& team_;
+};
+
+template <class T>
+class MatrixSpace final : public Space<T> {
+ public:
+  MatrixSpace(MatrixView<T> matrix, Team& team) : matrix_(matrix), team_(team) {
+    require(matrix.rows == matrix.cols, "A precomputed matrix must be square, but its shape is (",
+            matrix.rows, ", ", matrix.cols, ").");
+    team.for_ranges(size(), static_cast<double>(size()) / 2, [&](Range range, int /*worker*/) {
+      for (Index i = range.begin; i < range.end; ++i) require_costs(matrix.row(i), size(), i);
+    });
+  }
+
+  [[nodiscard]] Index size() const override { return matrix_.rows; }
+
+  void measure(const std::vector<Index>& from, const std::vector<Index>& to, T* out,
+               Index stride) const override {
+    team_.for_ranges(length(from), 4.0 * static_cast<double>(to.size()), [&](Range range, int) {
+      for (Index i = range.begin; i < range.end; ++i) {
+        const T* row = matrix_.row(from[i]);
+        std::transform(to.begin(), to.end(), out + i * stride, [row](Index j) { return row[j]; });
+      }
+    });
+  }
+
+  [[nodiscard]] Table<T> whole() const override {
+    return {matrix_.data, size(), size(), false, {}};
+  }
+
+ private:
+  const MatrixView<T> matrix_;
+  Team& team_;
+};
+
+class MeasuredSpace final : public Space<double> {
+ public:
+  MeasuredSpace(const Measured& source, Team& team) : source_(source), team_(team) {
+    require(source.rows > 0 && source.measure != nullptr, "Measured needs rows and a function.");
+  }
+
+  [[nodiscard]] Index size() const override { return source_.rows; }
+
+  // In pieces, so that the caller's function needs little memory and can be cancelled between.
+  void measure(const std::vector<Index>& from, const std::vector<Index>& to, double* out,
+               Index stride) const override {
+    constexpr Index kSide = 512;
+    Buffer<double> piece(kSide * kSide);
+    for_each_block({0, length(from)}, kSide * kSide / std::min(kSide, length(to)), [&](Range rows) {
+      for_each_block({0, length(to)}, kSide, [&](Range columns) {
+        team_.checkpoint();
+        source_.measure({&from[rows.begin], rows.size()}, {&to[columns.begin], columns.size()},
+                        piece.data());
+        for (Index i = rows.begin; i < rows.end; ++i) {
+          const double* costs = &piece[(i - rows.begin) * columns.size()];
+          require_costs(costs, columns.size(), from[i]);
+          std::copy_n(costs, columns.size(), out + i * stride + columns.begin);
+        }
+      });
+    });
+  }
+
+ private:
+  const Measured& source_;
+  Team& team_;
+};
+
+// Between rows and points of length 1, the squared distance orders as the cosine does.
+Nearest nearest_by_squares(const Samples& samples, MatrixView<double> points, Team& team) {
+  const bool cosine = samples.metric == Metric::kCosine;
+  const auto rows = make_rows(samples.data, cosine ? Metric::kCosine : Metric::kEuclidean, team);
+  Matrix<double> targets(points);
+  for (Index p = 0; cosine && p < points.rows; ++p) normalize(targets.row(p), points.cols);
+  Nearest found(rows->size());
+  found.labels = nearest(*rows, targets, team);
+  found.distances = own_squares(*rows, targets, found.labels.data(), team);
+  for (Index row = 0; row < rows->size(); ++row) {
+    double& distance = found.distances[row];
+    rows->require_finite(distance);
+    if (samples.metric == Metric::kEuclidean) distance = std::sqrt(distance);
+    if (cosine) distance /= 2;
+    if (rows->lacks_direction(row)) found.labels[row] = 0, distance = 1;
+  }
+  return found;
+}
+
+Nearest nearest_by_table(const Samples& samples, MatrixView<double> points, Team& team) {
+  const DenseRows<double> rows(samples.data, samples.metric, team);
+  const DenseRows<double> targets(points, samples.metric, team);
+  const PackedRows<double> packed(targets, samples.metric, team);
+  const Index stride = round_up(points.rows, kBatch);
+  Nearest found(rows.size());
+  PerWorker<Buffer<double>> blocks(team);
+  const double cycles = static_cast<double>(points.rows) * packed.cycles_per_pair();
+  team.for_blocks(rows.size(), kBatch, cycles, [&](Range batch, int worker) {
+    double* block = blocks.get(worker, kBatch * stride).data();
+    packed.measure(rows, batch, {0, points.rows}, block, stride);
+    for (Index i = 0; i < batch.size(); ++i) {
+      found.choose(batch.begin + i, block + i * stride, points.rows);
+    }
+  });
+  return found;
+}
+
+}  // namespace
+
+template <class T>
+void require_costs(const T* costs, Index count, Index row) {
+  const auto good = [](T cost) { return (cost >= 0) & (cost <= std::numeric_limits<T>::max()); };
+  int all_good = 1;
+  for (Index j = 0; j < count; ++j) all_good &= static_cast<int>(good(costs[j]));
+  if (all_good != 0) return;
+  const T bad = *std::find_if_not(costs, costs + count, good);
+  require(!std::isfinite(bad), "Negative values in data: row ", row, " has the distance ", bad,
+          ".");
+  refuse("The distances contain ", std::isnan(bad) ? "NaN" : "infinity", ", in row ", row, ".");
+}
+
+template <class T>
+Nearest Space<T>::nearest(const std::vector<Index>& points) const {
+  Nearest found(size());
+  in_blocks(indices({0, size()}), points, [&](Range range, const T* costs) {
+    for (Index i = 0; i < range.size(); ++i) {
+      found.choose(range.begin + i, costs + i * length(points), length(points));
+    }
+  });
+  return found;
+}
+
+template <class T>
+Table<T> Space<T>::table(const std::vector<Index>& rows) const {
+  const Index count = length(rows);
+  require_memory(static_cast<double>(count) * static_cast<double>(count) * sizeof(T),
+                 sentence("The ", count, " x ", count, " distance matrix"),
+                 "Use method=\"sampled\", or fewer clusters.");
+  Table<T> table = Table<T>::allocate(count, symmetric());
+  measure(rows, rows, table.owned.data(), table.stride);
+  return table;
+}
+
+template <class T>
+Table<T> Space<T>::whole() const {
+  return table(indices({0, size()}));
+}
+
+bool needs_doubles(const Dissimilarity& source) {
+  if (const auto* samples = std::get_if<Samples>(&source)) {
+    return !shape_of(samples->data).single_precision;
+  }
+  const auto* given = std::get_if<Precomputed>(&source);
+  return given == nullptr || !shape_of(given->matrix).single_precision;
+}
+
+template <class T>
+std::unique_ptr<Space<T>> make_space(const Dissimilarity& source, Team& team) {
+  if (const auto* samples = std::get_if<Samples>(&source)) {
+    return std::make_unique<SampleSpace<T>>(*samples, team);
+  }
+  if constexpr (std::is_same_v<T, double>) {
+    if (const auto* measured = std::get_if<Measured>(&source)) {
+      return std::make_unique<MeasuredSpace>(*measured, team);
+    }
+  }
+  const auto* matrix = std::get_if<MatrixView<T>>(&std::get<Precomputed>(source).matrix);
+  require(matrix != nullptr, "A precomputed matrix must be dense, and float32 or float64.");
+  return std::make_unique<MatrixSpace<T>>(*matrix, team);
+}
+
+Nearest nearest_points(const Samples& samples, MatrixView<double> points, Team& team) {
+  require_points(points, shape_of(samples.data).cols, "medoids");
+  bool by_squares = samples.metric != Metric::kManhattan && samples.metric != Metric::kChebyshev;
+  for (Index p = 0; samples.metric == Metric::kCosine && p < points.rows; ++p) {
+    // A point of zeros is not on the sphere.
+    by_squares = by_squares && std::isnormal(length_of(points.row(p), points.cols));
+  }
+  return by_squares ? nearest_by_squares(samples, points, team)
+                    : nearest_by_table(samples, points, team);
+}
+
+template class Space<float>;
+template class Space<double>;
+template std::unique_ptr<Space<float>> make_space(const Dissimilarity&, Team&);
+template std::unique_ptr<Space<double>> make_space(const Dissimilarity&, Team&);
+template void require_costs(const double*, Index, Index);
+
+}  // namespace effclust
