@@ -140,7 +140,7 @@ Options run_options(int n_threads) {
 // Reads a fit's options from the keywords of a call, which outlive them.
 class Keywords {
  public:
-  explicit Keywords(const py::kwargs& all) : all_(all) {}
+  explicit Keywords(const py::dict& all) : all_(all) {}
 
   template <class T>
   void read(const char* name, T& field) const {
@@ -191,7 +191,7 @@ class Keywords {
   }
 
  private:
-  const py::kwargs& all_;
+  const py::dict& all_;
 };
 
 template <class Function, class... Arguments>

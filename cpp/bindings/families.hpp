@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arrays.hpp"
+#include "effclust/effective.hpp"
 #include "effclust/fuzzy.hpp"
 #include "effclust/kmeans.hpp"
 
@@ -10,7 +11,10 @@ namespace effclust::bindings {
 void bind_kmeans(py::module_& module);
 void bind_medoids(py::module_& module);
 void bind_fuzzy(py::module_& module);
+void bind_effective(py::module_& module);
 
+EffectiveOptions effective_options(const py::kwargs& all);
+py::dict to_dict(EffectiveResult& fit);
 FuzzyOptions fuzzy_options(const Keywords& keywords);
 py::dict to_dict(FuzzyResult& fit);
 

@@ -38,17 +38,23 @@ from effclust._progress import Progress
 class Estimator(BaseEstimator):
     """Reads input without touching the fitted attributes, which change only on success."""
 
-    _accepts_sparse: ClassVar[bool] = False
     n_threads: int | None
+
+    @property
+    def _accepts_sparse(self) -> bool:
+        return False
+
+    def _samples(self, X: Data) -> Data:
+        return as_samples(X, self, accept_sparse=self._accepts_sparse)
 
     def _training_samples(self, X: Data) -> Data:
         self._validate_params()
-        return as_samples(X, self, accept_sparse=self._accepts_sparse)
+        return self._samples(X)
 
     def _new_samples(self, X: Data) -> Data:
         if "n_features_in_" not in vars(self):
             check_is_fitted(self)
-        samples = as_samples(X, self, accept_sparse=self._accepts_sparse)
+        samples = self._samples(X)
         unnamed = type(X) is np.ndarray and "feature_names_in_" not in vars(self)
         if not (unnamed and samples.shape[1] == vars(self).get("n_features_in_")):
             validate_data(self, X, reset=False, skip_check_array=True)
@@ -97,7 +103,14 @@ class Clusterer(CallbackSupportMixin, ClusterMixin, Estimator):
         return self
 
     def _warn(self, fit: dict[str, Any]) -> None:
-        if fit["clusters_found"] < self.n_clusters:
+        if fit.get("collapsed"):
+            warnings.warn(
+                f"The clusters have collapsed onto each other: m={vars(self)['m']} is too large "
+                'for this data, as is common with many features. Use a smaller m, or m="auto".',
+                ConvergenceWarning,
+                stacklevel=5,
+            )
+        elif fit["clusters_found"] < self.n_clusters:
             warnings.warn(
                 f"Number of distinct clusters ({fit['clusters_found']}) found smaller than "
                 f"n_clusters ({self.n_clusters}). Possibly due to duplicate points in X.",

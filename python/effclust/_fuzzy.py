@@ -1,11 +1,9 @@
 """Fuzzy c-means."""
 
-import warnings
 from numbers import Real
 from typing import Any, ClassVar, Self
 
 from sklearn.callback import with_callbacks
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from effclust import _core
@@ -143,16 +141,6 @@ class FuzzyCMeans(CenterClusterer):
     def _training_memberships(self, samples: Data, centers: Floats, m: float) -> Floats:
         out = empty_table(len(samples), self.n_clusters, centers.dtype)
         return self._memberships(samples, centers, m, out)
-
-    def _warn(self, fit: dict[str, Any]) -> None:
-        if not fit["collapsed"]:
-            return super()._warn(fit)
-        warnings.warn(
-            f"The centres have collapsed onto each other: m={fit['m']:g} is too large for this "
-            'data, as is common with many features. Use a smaller m, or m="auto".',
-            ConvergenceWarning,
-            stacklevel=5,
-        )
 
     def _attributes(self, samples: Data, fit: dict[str, Any]) -> dict[str, Any]:
         centers = fit["centers"].astype(result_dtype(samples), copy=False)

@@ -30,7 +30,6 @@ from effclust._inputs import (
 class BaseKMeans(CenterClusterer):
     """What K-means and its mini-batch form share."""
 
-    _accepts_sparse = True
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **CenterClusterer._parameter_constraints,
         "init": [StrOptions({"k-means++", "random"}), callable, "array-like"],
@@ -44,6 +43,10 @@ class BaseKMeans(CenterClusterer):
     tol: float
     metric: str
     inertia_: float
+
+    @property
+    def _accepts_sparse(self) -> bool:
+        return True
 
     @property
     def _metric(self) -> _core.Metric:

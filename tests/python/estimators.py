@@ -3,4 +3,5 @@
 import effclust
 
 WITH_CENTERS = [effclust.KMeans, effclust.KMedoids, effclust.FuzzyCMeans]
-CLUSTERERS = [*WITH_CENTERS]
+EFFECTIVE = [effclust.EKMeans, effclust.EKMedoids, effclust.EFCM]
+CLUSTERERS = [*WITH_CENTERS, *EFFECTIVE]

@@ -11,7 +11,7 @@ from effclust import FuzzyCMeans, KMeans, clustering_accuracy
 from recipes import FOUR, assert_groups, column, groups, rng
 
 
-@pytest.mark.filterwarnings("ignore:The centres have collapsed")
+@pytest.mark.filterwarnings("ignore:The clusters have collapsed")
 @pytest.mark.parametrize(("dtype", "tolerance"), [("f4", 2e-4), ("f8", 1e-10)])
 @pytest.mark.parametrize("m", [1.3, 2, 3.5])
 @pytest.mark.parametrize(("d", "k"), [(1, 2), (3, 7), (5, 1), (21, 13)])

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
@@ -42,9 +43,14 @@ FORMS = {
 }
 
 
+def contents(attribute):
+    dense = attribute.toarray() if sparse.issparse(attribute) else attribute
+    return dense, getattr(dense, "dtype", None)
+
+
 def assert_same_fit(a, b):
     for name in vars(b).keys() - b.get_params().keys():
-        assert_array_equal(getattr(a, name), getattr(b, name), err_msg=name, strict=True)
+        assert_equal(contents(getattr(a, name)), contents(getattr(b, name)), name)
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -5,7 +5,7 @@ import pytest
 from sklearn.callback import ProgressBar
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from effclust import KMeans
+from effclust import EffectiveDistance, KMeans
 from estimators import CLUSTERERS, WITH_CENTERS
 from recipes import rng
 
@@ -19,7 +19,8 @@ def expected_failures(estimator):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @parametrize_with_checks(
-    [estimator() for estimator in CLUSTERERS], expected_failed_checks=expected_failures
+    [*(estimator() for estimator in CLUSTERERS), EffectiveDistance()],
+    expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -80,6 +80,29 @@ struct CsrView {
   Index entries = 0;  ///< The length of `values` and `columns`.
 };
 
+/// Compressed sparse rows that own their values.
+struct SparseMatrix {
+  std::vector<double> values;
+  std::vector<Index> columns;
+  std::vector<Index> offsets{0};
+  Index cols = 0;
+
+  [[nodiscard]] Index rows() const { return static_cast<Index>(offsets.size()) - 1; }
+
+  void append_row(const std::vector<Index>& row_columns, const std::vector<double>& row_values) {
+    columns.insert(columns.end(), row_columns.begin(), row_columns.end());
+    values.insert(values.end(), row_values.begin(), row_values.end());
+    offsets.push_back(static_cast<Index>(values.size()));
+  }
+
+  /// Calls `visit(column, value)` for each entry of the row.
+  template <class Visit>
+  void for_each_in_row(Index row, const Visit& visit) const {
+    const Index* bounds = offsets.data() + row;
+    for (Index at = bounds[0]; at < bounds[1]; ++at) visit(columns.data()[at], values.data()[at]);
+  }
+};
+
 /// Samples, one a row, read in place. Results have float64 precision for `double` samples, and
 /// float32 precision for the others.
 using Dataset =

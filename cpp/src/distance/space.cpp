@@ -150,9 +150,9 @@ void require_costs(const T* costs, Index count, Index row) {
   for (Index j = 0; j < count; ++j) all_good &= static_cast<int>(good(costs[j]));
   if (all_good != 0) return;
   const T bad = *std::find_if_not(costs, costs + count, good);
-  require(!std::isfinite(bad), "Negative values in data: row ", row, " has the distance ", bad,
-          ".");
-  refuse("The distances contain ", std::isnan(bad) ? "NaN" : "infinity", ", in row ", row, ".");
+  require(!std::isfinite(bad), "Negative values in data: row ", row, " holds ", bad, ".");
+  refuse("The matrix of distances or flows contains ", std::isnan(bad) ? "NaN" : "infinity",
+         ", in row ", row, ".");
 }
 
 template <class T>
@@ -169,9 +169,7 @@ Nearest Space<T>::nearest(const std::vector<Index>& points) const {
 template <class T>
 Table<T> Space<T>::table(const std::vector<Index>& rows) const {
   const Index count = length(rows);
-  require_memory(static_cast<double>(count) * static_cast<double>(count) * sizeof(T),
-                 sentence("The ", count, " x ", count, " distance matrix"),
-                 "Use method=\"sampled\", or fewer clusters.");
+  require_room_for_matrix<T>(count, "Use method=\"sampled\", or fewer clusters.");
   Table<T> table = Table<T>::allocate(count, symmetric());
   measure(rows, rows, table.owned.data(), table.stride);
   return table;

@@ -25,6 +25,9 @@ constexpr Index kStride = kBatch + 16;
 // The exact distance adds feature j to partial sum j mod kPartialSums.
 constexpr int kPartialSums = 8;
 
+// How many interleaved stripes `stripe_maxima` cuts a list into.
+constexpr int kStripes = 128;
+
 // No lower bound is larger. It is safely below the root of the first float square to overflow.
 constexpr float kFar = 0x1p62F;
 
@@ -129,6 +132,8 @@ struct TypedKernels {
   void (*pull)(const T* const* rows, int count, Index cols, const T* centers, Index k,
                const T* pulls, T* scratch, double* offsets, double* totals);
 
+  void (*stripe_maxima)(const T* values, Index count, T* maxima);
+
   // Rounds each row to small integers times a step of its own. Null without byte products.
   // `scratch` holds `cols` floats, rounded up to a batch.
   void (*encode)(const T* const* rows, int count, Index cols, Frame<T> frame, bool as_centers,
@@ -139,6 +144,14 @@ struct Kernels {
   const char* name;
   TypedKernels<float> f32;
   TypedKernels<double> f64;
+
+  // out[i * stride + j] is the inner product of a[i] and b[j].
+  void (*products)(const double* const* a, Index n_a, const double* const* b, Index n_b, Index cols,
+                   double* out, Index stride);
+
+  // Writes `start` minus the weighted rows to `sum`.
+  void (*subtract_rows)(const double* start, const double* const* rows, const double* weights,
+                        Index count, Index cols, double* sum);
 
   // Squared distances between coded rows, packed as floats, and coded centres.
   void (*compare_codes)(const float* tiles, int rows, Index words, const float* const* centers,

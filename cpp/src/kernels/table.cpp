@@ -3,6 +3,7 @@
 #include "kernels/codes.hpp"
 #include "kernels/exact.hpp"
 #include "kernels/fuzzy.hpp"
+#include "kernels/products.hpp"
 #include "kernels/swaps.hpp"
 #include "kernels/tiles.hpp"
 
@@ -22,6 +23,7 @@ constexpr TypedKernels<T> typed_table() {
   table.swap_changes = swap_changes<T>;
   table.memberships = memberships<T>;
   table.pull = pull<T>;
+  table.stripe_maxima = stripe_maxima<T>;
   table.encode = encode<T>;
   return table;
 }
@@ -31,6 +33,8 @@ constexpr Kernels whole_table() {
   table.name = EFFCLUST_ISA_NAME;
   table.f32 = typed_table<float>();
   table.f64 = typed_table<double>();
+  table.products = products;
+  table.subtract_rows = subtract_rows;
   table.compare_codes = compare_codes;
   table.rank = rank;
   table.lower_bounds = lower_bounds;

@@ -3,6 +3,8 @@
 
 #include <string>
 
+#include "effclust/matrix.hpp"
+
 namespace effclust {
 
 // The share of `bytes` that can be spared for a buffer that only saves time.
@@ -10,5 +12,12 @@ double spare_memory(double bytes);
 
 // Throws std::invalid_argument, with the size and `way_out`, if `what` cannot fit in memory.
 void require_memory(double bytes, const std::string& what, const std::string& way_out);
+
+template <class T>
+void require_room_for_matrix(Index n, const std::string& way_out) {
+  const std::string side = std::to_string(n);
+  require_memory(static_cast<double>(n) * static_cast<double>(n) * sizeof(T),
+                 "The " + side + " x " + side + " distance matrix", way_out);
+}
 
 }  // namespace effclust

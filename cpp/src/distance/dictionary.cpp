@@ -1,0 +1,151 @@
+#include "distance/dictionary.hpp"
+
+#include "kernels/dispatch.hpp"
+#include "runtime/limits.hpp"
+
+namespace effclust {
+namespace {
+
+// The products of this many rows take 134 MB.
+constexpr Index kMostKeptRows = 4096;
+
+double inverse_or_zero(double length) { return std::isnormal(length) ? 1 / length : 0; }
+
+}  // namespace
+
+// The m-th largest of the stripes' maxima is at most the m-th largest value, and only stripes
+// that reach it need a second look.
+template <class T>
+void find_largest(const T* values, Index count, Index most, T floor, T margin,
+                  std::vector<Neighbor>& found) {
+  using kernels::kStripes;
+  T maxima[kStripes];
+  kernels::typed<T>().stripe_maxima(values, count, maxima);
+  T ranked[kStripes];
+  Index above = 0;
+  for (const T maximum : maxima) {
+    ranked[above] = maximum;
+    above += maximum > floor ? 1 : 0;
+  }
+  T bar = floor;
+  if (above >= most) {
+    std::nth_element(ranked, ranked + most - 1, ranked + above, std::greater());
+    bar = ranked[most - 1] - margin;
+  }
+  found.clear();
+  for (Index s = 0; s < kStripes; ++s) {
+    if (maxima[s] < bar || maxima[s] <= floor) continue;
+    for (Index i = s; i < count; i += kStripes) {
+      if (values[i] >= bar && values[i] > floor) found.push_back({i, values[i]});
+    }
+  }
+  if (length(found) <= most) return;
+  std::nth_element(found.begin(), found.begin() + most - 1, found.end(), comes_before);
+  const double least = found[most - 1].product - margin;
+  found.erase(
+      std::remove_if(found.begin() + most, found.end(),
+                     [&](const Neighbor& other) { return margin == 0 || other.product < least; }),
+      found.end());
+}
+
+template void find_largest(const double*, Index, Index, double, double, std::vector<Neighbor>&);
+
+Dictionary::Dictionary(MatrixView<double> rows, double uses, Team& team)
+    : rows_(rows), pointers_(rows.rows) {
+  for (Index i = 0; i < size(); ++i) pointers_[i] = rows.row(i);
+  const Index n = size();
+  const auto entries = static_cast<double>(n) * static_cast<double>(n);
+  // Products in bulk cost a quarter as much each, and half of them are mirrored.
+  if (n > kMostKeptRows || 8 * uses < entries) return;
+  if (const double bytes = entries * sizeof(double); spare_memory(bytes) < bytes) return;
+
+  gram_ = Buffer<double>(n * n);
+  constexpr Index kSide = 48;
+  team.for_blocks(n, kSide, static_cast<double>(n * (cols() + 40)) / 12, [&](Range top, int) {
+    for_each_block({top.begin, n}, kSide, [&](Range side) {
+      kernels::active().products(&pointers_[top.begin], top.size(), &pointers_[side.begin],
+                                 side.size(), cols(), &gram_[top.begin * n + side.begin], n);
+      for (Index j = std::max(side.begin, top.end); j < side.end; ++j) {
+        for (Index i = top.begin; i < top.end; ++i) gram_[j * n + i] = gram_[i * n + j];
+      }
+      team.checkpoint();
+    });
+  });
+}
+
+void Dictionary::products(Index i, const Index* others, Index count, double* out) const {
+  const double* kept = kept_products(i);
+  if (kept == nullptr) return products(row(i), others, count, out);
+  for (Index j = 0; j < count; ++j) out[j] = kept[others[j]];
+}
+
+void Dictionary::products(const double* point, const Index* others, Index count,
+                          double* out) const {
+  for_each_block({0, count}, kBatch, [&](Range batch) {
+    const double* rows[kBatch];
+    for (Index j = 0; j < batch.size(); ++j) rows[j] = row(others[batch.begin + j]);
+    kernels::active().products(&point, 1, rows, batch.size(), cols(), out + batch.begin, 0);
+  });
+}
+
+void Dictionary::all_products(const double* const* points, Index count, double* out) const {
+  kernels::active().products(points, count, pointers_.data(), size(), cols(), out, size());
+}
+
+NeighborSearch::NeighborSearch(const Dictionary& dictionary, Team& team)
+    : dictionary_(dictionary),
+      stride_(round_up(dictionary.size(), kBatch) + 16),
+      tiles_(stride_ * dictionary.cols()) {
+  const Index cols = dictionary.cols();
+  double longest = 0;
+  for (Index i = 0; i < dictionary.size(); ++i) {
+    longest = std::max(longest, length_of(dictionary.row(i), cols));
+  }
+  const std::vector<double> origin(cols);
+  team.for_blocks(dictionary.size(), kBatch, static_cast<double>(cols), [&](Range batch, int) {
+    const double* rows[kBatch];
+    for (Index i = 0; i < batch.size(); ++i) rows[i] = dictionary.row(batch.begin + i);
+    kernels::active().f64.pack_floats(rows, static_cast<int>(batch.size()), cols,
+                                      {origin.data(), inverse_or_zero(longest)},
+                                      &tiles_[batch.begin * cols]);
+  });
+}
+
+NeighborSearch::Estimates::Estimates(const NeighborSearch& search, Index most_points)
+    : points(most_points * search.dictionary_.cols()), products(most_points * search.stride_) {}
+
+void NeighborSearch::estimate(const double* const* points, int count, Estimates& estimates) const {
+  const Index cols = dictionary_.cols();
+  const float* scaled[kBatch];
+  for (int i = 0; i < count; ++i) {
+    const double scale = inverse_or_zero(length_of(points[i], cols));
+    scaled[i] = &estimates.points[i * cols];
+    std::transform(points[i], points[i] + cols, &estimates.points[i * cols],
+                   [scale](double value) { return static_cast<float>(value * scale); });
+  }
+  kernels::active().f32.compare(kernels::Term::kProduct, tiles_.data(),
+                                static_cast<int>(dictionary_.size()), cols, scaled, count,
+                                estimates.products.data(), stride_);
+}
+
+void NeighborSearch::select(const double* point, int i, Index skipped, Index most,
+                            Estimates& estimates, std::vector<Neighbor>& found) const {
+  // No vector is longer than 1, so a product of d terms errs by less than (1 + u)^(d + 2) - 1.
+  const float error = std::expm1(static_cast<float>(dictionary_.cols() + 8) * 0x1.1p-24F);
+  float* products = &estimates.products[i * stride_];
+  if (skipped >= 0) products[skipped] = -INFINITY;
+  find_largest<float>(products, dictionary_.size(), most, -INFINITY, 2 * error, found);
+  for_each_block({0, length(found)}, kBatch, [&](Range batch) {
+    Index rows[kBatch];
+    double exact[kBatch];
+    for (Index j = 0; j < batch.size(); ++j) rows[j] = found[batch.begin + j].row;
+    dictionary_.products(point, rows, batch.size(), exact);
+    for (Index j = 0; j < batch.size(); ++j) found[batch.begin + j].product = exact[j];
+  });
+  const auto last = found.begin() + std::min(most, length(found));
+  std::nth_element(found.begin(), last, found.end(), comes_before);
+  found.erase(last, found.end());
+  std::sort(found.begin(), found.end(), comes_before);
+}
+
+}  // namespace effclust

@@ -1,0 +1,32 @@
+// The graph and distances of some data, built once to be clustered any number of times.
+#pragma once
+
+#include <memory>
+
+#include "effective/methods.hpp"
+
+namespace effclust {
+
+class Embedding {
+ public:
+  // The sample of rows suits up to `options.n_clusters` clusters.
+  Embedding(const Dataset& data, const EffectiveOptions& options, Team& team);
+
+  // The distances between the nodes.
+  [[nodiscard]] const Table<double>& table() const { return table_; }
+
+  // `options` may differ from the first ones in all but the graph and the sample.
+  [[nodiscard]] NodeClusters cluster_nodes(const EffectiveOptions& options) const;
+  // Gives every row its share of that result.
+  [[nodiscard]] EffectiveResult extend(NodeClusters found, const EffectiveOptions& options);
+
+ private:
+  Team& team_;
+  const DenseRows<double> rows_;
+  EffectiveGraph graph_;
+  Nodes nodes_;
+  std::vector<Link> links_;
+  Table<double> table_;
+};
+
+}  // namespace effclust
