@@ -5,15 +5,16 @@ import time
 import numpy as np
 from PIL import Image
 from sklearn.datasets import load_digits, load_sample_image
-from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
 
 import effclust
 
 print("Kernels: {isa}, threads: {n_threads}".format(**effclust.build_info()))
 
 X, digits = load_digits(return_X_y=True)
-labels = effclust.KMeans(10, n_init=10, random_state=0).fit_predict(X)
-print(f"K-means on {len(X)} digits: adjusted Rand index {adjusted_rand_score(digits, labels):.2f}")
+for model in (effclust.KMeans(10, n_init=10, random_state=0), effclust.EKMeans(10, random_state=0)):
+    accuracy = effclust.clustering_accuracy(digits, model.fit_predict(scale(X)))
+    print(f"{type(model).__name__} groups {accuracy:.0%} of {len(X):,} handwritten digits rightly")
 
 photo = load_sample_image("china.jpg")
 began = time.perf_counter()

@@ -30,12 +30,17 @@ SHAPES = {
         lambda **seed: make_blobs([500, 100, 30], centers=5 * np.eye(3, 2, -1), **seed),
         0.97,
     ),
+    "thin circles": (lambda **seed: make_circles(300, noise=0.05, factor=0.5, **seed), 0.99),
+    "rare": (
+        lambda **seed: make_blobs([18_000, 1900, 100], centers=8 * np.eye(3, 2, -1), **seed),
+        0.99,
+    ),
     "many moons": (lambda **seed: make_moons(20_000, noise=0.1, **seed), 0.99),
 }
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("estimator", [EKMeans, EFCM])
+@pytest.mark.parametrize("estimator", EFFECTIVE)
 def test_shapes_are_found(estimator, shape):
     make, least = SHAPES[shape]
     assert mean_accuracy(estimator, make) >= least

@@ -71,7 +71,7 @@ struct EffectiveOptions : FitOptions {
   Index max_samples = 0;
   int n_init = 10;
   int max_iter = 100;
-  /// For `kWalk` means and fuzzy: also try many small clusters merged into k.
+  /// For `kWalk`: also try many small clusters merged into k.
   bool merge = true;
   /// The fuzzifier, above 1. 0 is 1.2 or as much less as keeps memberships unequal for `kWalk`,
   /// and 2 for the published variants.

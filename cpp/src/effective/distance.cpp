@@ -29,7 +29,7 @@ EffectiveDistance fit_effective_distance(const Dataset& data, const GraphOptions
   const Index n = length(kept);
   require_room_for_matrix<double>(n, kWayOut);
 
-  fit.graph = outline_graph(rows, std::move(kept), graph);
+  fit.graph = outline_graph(rows, std::move(kept), graph, team);
   Nodes nodes(fit.graph, n, team);
   if (!graph.flows) fit.graph.weights = nodes.reconstruct();
   if (walks) {

@@ -34,7 +34,8 @@ EffectiveGraph sampled_graph(const Dataset& data, const DenseRows<double>& rows,
                                   options.graph.flows ? "Pass fewer nodes." : "Lower max_samples.");
   const bool distinct = options.graph.variant == Variant::kWalk && !options.graph.flows;
   Random random(options.seed, -1);
-  return outline_graph(rows, sample_rows(data, most, distinct, random, team), options.graph);
+  return outline_graph(rows, sample_rows(data, options.n_clusters, most, distinct, random, team),
+                       options.graph, team);
 }
 
 // A walker's first step decides: the memberships are those of the nodes that it can reach.

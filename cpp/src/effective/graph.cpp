@@ -1,5 +1,6 @@
 #include "effective/graph.hpp"
 
+#include "distance/pairwise.hpp"
 #include "distance/space.hpp"
 #include "runtime/checks.hpp"
 
@@ -9,7 +10,35 @@ namespace {
 // Spreads a code over several neighbours, where the L1 norm alone would pick one or two.
 constexpr double kWalkRidge = 0.3;
 constexpr double kLeastProduct = 1e-12;
-constexpr int kWalkNeighbors = 30;
+
+// The dimension of the data near its rows, by maximum likelihood from the distances to their
+// neighbours (Levina and Bickel, "Maximum Likelihood Estimation of Intrinsic Dimension").
+double local_dimension(MatrixView<double> points, Index neighbors, Team& team) {
+  const DenseRows<double> rows(points, Metric::kEuclidean, team);
+  Matrix<double> distances(points.rows, points.rows);
+  pairwise(rows, rows, Metric::kEuclidean, team, distances.row(0), points.rows);
+  double logs = 0;
+  for (Index i = 0; i < points.rows; ++i) {
+    double* row = distances.row(i);
+    std::partial_sort(row, row + neighbors + 1, row + points.rows);
+    for (Index j = 1; j < neighbors; ++j)
+      logs += row[j] > 0 ? std::log(row[neighbors] / row[j]) : 0;
+  }
+  return static_cast<double>(points.rows * (neighbors - 1)) / logs;
+}
+
+// Thirty neighbours average out noise. But on a curve or a surface that few rows cover, they reach
+// across to the next one.
+int choose_neighbors(MatrixView<double> samples, Team& team) {
+  constexpr Index kMost = 30;
+  constexpr Index kFewest = 9;
+  constexpr Index kRowsPerNeighbor = 35;
+  constexpr double kThin = 2.5;
+  const Index usual = std::clamp<Index>(samples.rows - 1, 1, kMost);
+  const Index few = std::max(kFewest, samples.rows / kRowsPerNeighbor);
+  return static_cast<int>(few < usual && local_dimension(samples, kFewest, team) < kThin ? few
+                                                                                         : usual);
+}
 
 void scale_to_sum_one(std::vector<double>& weights) {
   if (weights.empty()) return;
@@ -175,7 +204,7 @@ void Nodes::place(const DenseRows<double>& rows, double cycles,
 }
 
 EffectiveGraph outline_graph(const DenseRows<double>& rows, std::vector<Index> nodes,
-                             GraphOptions options) {
+                             GraphOptions options, Team& team) {
   const Index n = length(nodes);
   EffectiveGraph graph{options, std::move(nodes), {}, {}, 0};
   graph.weights.cols = n;
@@ -191,7 +220,7 @@ EffectiveGraph outline_graph(const DenseRows<double>& rows, std::vector<Index> n
   }
   graph.samples = rows.gather(graph.nodes);
   if (options.variant == Variant::kWalk && options.n_neighbors == 0) {
-    graph.options.n_neighbors = static_cast<int>(std::clamp<Index>(n - 1, 1, kWalkNeighbors));
+    graph.options.n_neighbors = choose_neighbors(graph.samples, team);
   }
   return graph;
 }

@@ -65,7 +65,7 @@ class Nodes {
 
 // A graph on these rows of checked data, still without the weights of its samples.
 EffectiveGraph outline_graph(const DenseRows<double>& rows, std::vector<Index> nodes,
-                             GraphOptions options);
+                             GraphOptions options, Team& team);
 
 // Checks the values, and refuses flows that are negative or not square.
 DenseRows<double> training_rows(const Dataset& data, const GraphOptions& options, Team& team);

@@ -88,10 +88,9 @@ bool split_and_merge(const Table<double>& table, const std::vector<Link>& links,
   double bar = kBar * ClusterGraph(links, labels, k).normalized_cut();
   bool replaced = false;
   for (int attempt = 0; attempt < kTries; ++attempt) {
-    std::vector<Label> tried = descend(
-                                   table, spread_seeds(table, pieces, random, team), max_iter,
-                                   [](int /*iteration*/) { return false; }, team)
-                                   .labels;
+    std::vector<Label> tried =
+        descend(table, spread_seeds(table, pieces, random, team), max_iter, keep_going, team)
+            .labels;
     ClusterGraph graph(links, tried, pieces);
     graph.merge_down_to(k, team);
     for (Label& label : tried) label = graph.merged(label);

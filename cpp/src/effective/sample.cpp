@@ -1,5 +1,7 @@
 #include "effective/sample.hpp"
 
+#include "distance/assigner.hpp"
+#include "effclust/kmeans.hpp"
 #include "effective/row_set.hpp"
 
 namespace effclust {
@@ -27,6 +29,41 @@ class SeenRows {
   RowSet set_;
 };
 
+// All rows in a random order in which rare groups come early. Under a rough K-means, such a group
+// is either a small cluster or far from all of them. Other rows keep equal chances, because the
+// walk distance needs the data's own density.
+std::vector<Index> favour_rare_rows(const Dataset& data, Index k, Index most, Random& random,
+                                    Team& team) {
+  constexpr int kRoughSteps = 10;
+  // A row is favoured once its cluster is this many times smaller, or its loss larger, than usual.
+  constexpr double kUnusual = 3;
+  const auto rows = make_rows(data, Metric::kEuclidean, team);
+  const Index n = rows->size();
+  const Matrix<double> some = rows->gather(random.distinct(n, most));
+  KMeansOptions rough;
+  static_cast<RunOptions&>(rough) = team.nested();
+  rough.n_clusters = static_cast<int>(k);
+  rough.seed = random.below(n);
+  rough.max_iter = kRoughSteps;
+  const Matrix<double> centers = kmeans(some.view(), rough).centers;
+
+  const std::vector<Label> labels = nearest(*rows, centers, team);
+  const std::vector<double> losses = own_squares(*rows, centers, labels.data(), team);
+  const double loss = std::accumulate(losses.begin(), losses.end(), 0.0);
+  std::vector<double> sizes(k);
+  for (const Label label : labels) ++sizes[label];
+  // Each row waits an exponential time at the rate of its chance.
+  std::vector<double> earliness(n);
+  for (Index row = 0; row < n; ++row) {
+    const double rarity =
+        static_cast<double>(n) * std::max(1 / (static_cast<double>(k) * sizes[labels[row]]),
+                                          std::isnormal(loss) ? losses[row] / loss : 0);
+    const double chance = std::max(1.0, rarity / kUnusual);
+    earliness[row] = std::log1p(-random.uniform()) / chance;
+  }
+  return greatest(earliness, n);
+}
+
 }  // namespace
 
 std::vector<Index> first_equals(const DenseRows<double>& rows, Team& team) {
@@ -36,11 +73,12 @@ std::vector<Index> first_equals(const DenseRows<double>& rows, Team& team) {
   return firsts;
 }
 
-std::vector<Index> sample_rows(const Dataset& data, Index most, bool distinct, Random& random,
-                               Team& team) {
+std::vector<Index> sample_rows(const Dataset& data, Index k, Index most, bool distinct,
+                               Random& random, Team& team) {
   const DenseRows<double> rows(data, Metric::kEuclidean, team);
   const Index n = rows.size();
-  const std::vector<Index> order = n <= most ? indices({0, n}) : random.distinct(n, n);
+  const std::vector<Index> order =
+      n <= most ? indices({0, n}) : favour_rare_rows(data, k, most, random, team);
   SeenRows seen(rows, team);
   std::vector<Index> kept;
   for (Index i = 0; i < n && length(kept) < most; ++i) {

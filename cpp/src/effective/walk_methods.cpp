@@ -10,16 +10,27 @@ namespace {
 constexpr double kFuzzifier = 1.2;
 constexpr int kMostHalvings = 10;
 
-NodeClusters medoids_by_walks(const Table<double>& table, Index k,
-                              const EffectiveOptions& options) {
+// Each cluster's node with the least sum of distances to the others.
+std::vector<Index> central_nodes(const Table<double>& table, const std::vector<Label>& labels,
+                                 Index k) {
+  std::vector<Index> central(k);
+  std::vector<double> least(k, INFINITY);
+  for (Index i = 0; i < table.size; ++i) {
+    double sum = 0;
+    for (Index j = 0; j < table.size; ++j) sum += labels[j] == labels[i] ? table.row(i)[j] : 0;
+    if (sum < least[labels[i]]) central[labels[i]] = i;
+    least[labels[i]] = std::min(least[labels[i]], sum);
+  }
+  return central;
+}
+
+KMedoidsResult swap_medoids(const Table<double>& table, Index k, const EffectiveOptions& options) {
   KMedoidsOptions swaps;
   static_cast<FitOptions&>(swaps) = options;
   swaps.n_clusters = static_cast<int>(k);
   swaps.n_init = options.n_init;
   swaps.max_iter = options.max_iter;
-  KMedoidsResult fit =
-      kmedoids(Precomputed{MatrixView<double>{table.data, table.size, table.size}}, swaps);
-  return {one_hot(fit.labels, k), std::move(fit.medoids), 0, fit.iterations};
+  return kmedoids(Precomputed{MatrixView<double>{table.data, table.size, table.size}}, swaps);
 }
 
 // The fuzzy steps favour round clusters, and would undo a merge unless the clusters are set apart.
@@ -28,7 +39,7 @@ NodeClusters soften(const Table<double>& table, const Matrix<double>& hard, bool
   const double gap = merged ? *std::max_element(table.row(0), table.row(table.size)) : 0;
   double m = options.m > 0 ? options.m : kFuzzifier;
   for (int halvings = 0; halvings <= kMostHalvings; ++halvings, m = 1 + (m - 1) / 2) {
-    Fuzzy fit = fuzzy_steps(table, hard, gap, m, options.max_iter, [](int) { return false; }, team);
+    Fuzzy fit = fuzzy_steps(table, hard, gap, m, options.max_iter, keep_going, team);
     const bool collapsed = is_flat(fit.memberships) ||
                            count_clusters(hardened(fit.memberships), hard.cols) < hard.cols;
     if (!collapsed || options.m > 0) {
@@ -42,16 +53,27 @@ NodeClusters soften(const Table<double>& table, const Matrix<double>& hard, bool
 
 NodeClusters cluster_by_walks(const Table<double>& table, const std::vector<Link>& links, Index k,
                               const EffectiveOptions& options, Team& team) {
-  if (options.method == EffectiveMethod::kMedoids) return medoids_by_walks(table, k, options);
+  const auto merge = [&](std::vector<Label>& labels) {
+    Random random(options.seed, options.n_init);
+    return options.merge &&
+           split_and_merge(table, links, k, options.max_iter, labels, random, team);
+  };
+  if (options.method == EffectiveMethod::kMedoids) {
+    KMedoidsResult fit = swap_medoids(table, k, options);
+    // Clusters around medoids have ragged edges, which would make any merge look good.
+    std::vector<Label> labels =
+        descend(table, fit.medoids, options.max_iter, keep_going, team).labels;
+    if (merge(labels))
+      return {one_hot(labels, k), central_nodes(table, labels, k), 0, fit.iterations};
+    return {one_hot(fit.labels, k), std::move(fit.medoids), 0, fit.iterations};
+  }
   const auto run = [&](int start) {
     const Reporter report(options, start, options.n_init, options.max_iter);
     Random random(options.seed, start);
     return descend(table, spread_seeds(table, k, random, team), options.max_iter, report, team);
   };
   Labelling best = best_start(options.n_init, run, [](const Labelling& fit) { return fit.cost; });
-  Random random(options.seed, options.n_init);
-  const bool merged = options.merge &&
-                      split_and_merge(table, links, k, options.max_iter, best.labels, random, team);
+  const bool merged = merge(best.labels);
   if (options.method == EffectiveMethod::kMeans) {
     return {one_hot(best.labels, k), {}, 0, best.iterations};
   }

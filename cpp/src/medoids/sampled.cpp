@@ -48,7 +48,7 @@ std::vector<Index> swap_on_sample(const MedoidProblem<T>& problem, const Partiti
   const Table<T> table = problem.space.table(sample.rows);
   Swaps<T> swaps(table, sample.weights, problem.k, problem.team);
   for (Index medoid = 0; medoid < problem.k; ++medoid) swaps.add(medoid);
-  fasterpam(swaps, kMostPasses, [](int /*iteration*/) { return false; });
+  fasterpam(swaps, kMostPasses, keep_going);
   return pick(sample.rows, swaps.medoids());
 }
 

@@ -11,6 +11,8 @@ namespace effclust {
 // Hears of each iteration that ends, and returns true to stop.
 using Report = std::function<bool(int iteration)>;
 
+inline bool keep_going(int /*iteration*/) { return false; }
+
 // Passes one start's progress on to the caller.
 class Reporter {
  public:
