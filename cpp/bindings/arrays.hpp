@@ -40,6 +40,16 @@ VectorView<T> vector(const Optional<T>& array) {
 }
 
 template <class T>
+std::vector<T> copy_of(const py::handle& values) {
+  const auto array = values.cast<Array<T>>();
+  return {array.data(), array.data() + array.size()};
+}
+
+inline Matrix<double> matrix_copy_of(const py::handle& values) {
+  return Matrix<double>(matrix<double>(values.cast<Array<double>>()));
+}
+
+template <class T>
 bool holds(const py::handle& array) {
   return py::isinstance<py::array_t<T, py::array::c_style>>(array);
 }
@@ -164,7 +174,7 @@ class Keywords {
     if (all_[name].is_none()) return;
     field = [function = py::handle(all_[name])](int start) {
       const py::gil_scoped_acquire gil;
-      return Matrix<double>(matrix<double>(function(start).cast<Array<double>>()));
+      return matrix_copy_of(function(start));
     };
   }
 

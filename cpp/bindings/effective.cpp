@@ -6,16 +6,6 @@
 namespace effclust::bindings {
 namespace {
 
-template <class T>
-std::vector<T> copy_of(const py::handle& values) {
-  const auto array = values.cast<Array<T>>();
-  return {array.data(), array.data() + array.size()};
-}
-
-Matrix<double> matrix_copy_of(const py::handle& values) {
-  return Matrix<double>(matrix<double>(values.cast<Array<double>>()));
-}
-
 py::tuple to_arrays(SparseMatrix&& sparse) {
   return py::make_tuple(to_array(std::move(sparse.values)), to_array(std::move(sparse.columns)),
                         to_array(std::move(sparse.offsets)));

@@ -7,6 +7,7 @@ from effclust._fuzzy import FuzzyCMeans
 from effclust._kmeans import KMeans, k_means, kmeans_plusplus
 from effclust._kmedoids import KMedoids
 from effclust._lasso import sparse_reconstruction
+from effclust._minibatch import MiniBatchKMeans
 from effclust._runtime import build_info
 from effclust._scores import clustering_accuracy
 
@@ -20,6 +21,7 @@ __all__ = [
     "FuzzyCMeans",
     "KMeans",
     "KMedoids",
+    "MiniBatchKMeans",
     "build_info",
     "clustering_accuracy",
     "effective_distance",

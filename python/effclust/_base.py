@@ -180,7 +180,8 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
             if isinstance(generator, np.random.Generator):
                 generator = np.random.RandomState(generator.bit_generator)
             generator = check_random_state(generator)
-            view = samples if sparse.issparse(samples) else np.broadcast_to(samples, samples.shape)
+            dense = isinstance(samples, np.ndarray)
+            view = np.broadcast_to(samples, samples.shape) if dense else samples  # Read-only.
             return {
                 "init": lambda _: _as_centers(
                     self.init(view, self.n_clusters, random_state=generator)

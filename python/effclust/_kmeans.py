@@ -164,13 +164,11 @@ class KMeans(BaseKMeans):
     def fit(self, X: Data, y: None = None, sample_weight: Data = None) -> Self:
         """Cluster the rows of `X`, dense or sparse, with an optional weight for each."""
         samples = self._training_samples(X)
-        return self._run(
-            X,
-            samples,
-            _core.kmeans,
-            algorithm=getattr(_core.Algorithm, self.algorithm),
-            **self._options(samples, sample_weight),
-        )
+        return self._run(X, samples, _core.kmeans, **self._options(samples, sample_weight))
+
+    def _options(self, samples: Data, sample_weight: Data) -> dict[str, Any]:
+        algorithm = getattr(_core.Algorithm, self.algorithm)
+        return {**super()._options(samples, sample_weight), "algorithm": algorithm}
 
 
 def k_means(

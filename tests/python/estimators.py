@@ -2,6 +2,6 @@
 
 import effclust
 
-WITH_CENTERS = [effclust.KMeans, effclust.KMedoids, effclust.FuzzyCMeans]
+WITH_CENTERS = [effclust.KMeans, effclust.MiniBatchKMeans, effclust.KMedoids, effclust.FuzzyCMeans]
 EFFECTIVE = [effclust.EKMeans, effclust.EKMedoids, effclust.EFCM]
 CLUSTERERS = [*WITH_CENTERS, *EFFECTIVE]

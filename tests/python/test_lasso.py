@@ -17,7 +17,6 @@ DATA = {
     "one feature": rng().standard_normal((50, 1)),
     "duplicates and zeros": np.repeat(rng().integers(0, 2, (30, 4)), 3, axis=0).astype("f8"),
     "long rows": 30 * rng().random((80, 20)),
-    "too many to keep products": normalize(rng().random((4200, 6))),
 }
 
 
@@ -63,6 +62,11 @@ def test_neighbours_and_a_relative_alpha_follow_the_largest_products(n_neighbors
     W = sparse_reconstruction(X, relative=True, ridge=2, n_neighbors=n_neighbors, tol=0).toarray()
     assert not W[~allowed].any()
     assert_optimal(X, W, 0.1 * products.max(axis=1, keepdims=True), 2, allowed=allowed)
+
+
+def test_codes_are_optimal_among_too_many_rows_to_keep_their_products():
+    X = normalize(rng().random((4200, 6)))
+    assert_optimal(X, sparse_reconstruction(X, tol=1e-13).toarray())
 
 
 def test_thread_count_and_dtype_change_no_bit():

@@ -66,6 +66,12 @@ struct Matrix {
   [[nodiscard]] const T* row(Index i) const { return values.data() + i * cols; }
   [[nodiscard]] MatrixView<T> view() const { return {values.data(), rows, cols}; }
   operator MatrixView<T>() const { return view(); }
+
+  /// `first` points at `cols` values outside this matrix.
+  void append_row(const T* first) {
+    values.insert(values.end(), first, first + cols);
+    ++rows;
+  }
 };
 
 /// Compressed sparse rows. Row i holds entries `offsets[i]` to `offsets[i + 1]`, and its columns

@@ -27,7 +27,7 @@ enum class Metric {
   kSquaredEuclidean,
   kManhattan,
   kChebyshev,
-  kCosine,  ///< One minus the cosine. A row of zeros is at distance 1 from every other row.
+  kCosine,  ///< One minus the cosine. A row of zeros is at distance 1 from every row.
 };
 
 struct RunOptions {

@@ -10,7 +10,7 @@ void measure_own(const Ruler& ruler, Range range, const Label* labels, const Vis
     Index rows[kBatch];
     double squares[kBatch];
     std::iota(rows, rows + batch.size(), batch.begin);
-    ruler.close(rows, labels + batch.begin, batch.size(), squares);
+    ruler.measure(rows, labels + batch.begin, batch.size(), squares);
     visit(batch, squares);
   });
 }

@@ -133,13 +133,14 @@ void Contest::settle() {
 
   const Index pairs = length(pair_rows_);
   pair_squares_.resize(pairs);
-  ruler_->exact(pair_rows_.data(), pair_centers_.data(), pairs, pair_squares_.data());
+  ruler_->measure(pair_rows_.data(), pair_centers_.data(), pairs, pair_squares_.data());
   measured_ += pairs;
   for (Index i = 0; i < pairs; ++i) {
     const Index row = pair_rows_[i] - block.first;
     rows_.require_finite(pair_squares_[i]);
-    if (std::pair(pair_squares_[i], pair_centers_[i]) <
-        std::pair(best_squares_[row], block.labels[row])) {
+    if (best_squares_[row] == INFINITY ||
+        ruler_->beats(pair_rows_[i], {pair_centers_[i], pair_squares_[i]},
+                      {block.labels[row], best_squares_[row]})) {
       best_squares_[row] = pair_squares_[i];
       block.labels[row] = pair_centers_[i];
     }

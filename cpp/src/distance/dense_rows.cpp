@@ -49,7 +49,8 @@ class DenseRuler final : public Ruler {
   DenseRuler(const DenseRows<T>& rows, MatrixView<double> centers)
       : rows_(rows), centers_(centers) {}
 
-  void exact(const Index* rows, const Label* centers, Index count, double* squares) const override {
+  void measure(const Index* rows, const Label* centers, Index count,
+               double* squares) const override {
     for_each_block({0, count}, kBatch, [&](Range batch) {
       const typename DenseRows<T>::Fetched fetched(rows_, rows + batch.begin,
                                                    static_cast<int>(batch.size()));

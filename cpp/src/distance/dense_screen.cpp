@@ -18,10 +18,6 @@ constexpr Index kFewestCodedCols = 24;
 constexpr Index kMostCodedCols = 65'536;
 // Coding a row afresh for each use pays off from this many centres.
 constexpr Index kCentersToRepayCoding = 32;
-// Exceeds all that underflow can lose.
-constexpr float kUnderflow = 0x1p-60F;
-// A longer coded row could overflow the sum of squared lengths.
-constexpr float kLongestSquared = 0x1p120F;
 
 template <class T>
 class DenseScreen final : public Screen {

@@ -90,17 +90,17 @@ class ElkanAssigner final : public Assigner {
     if (upper_[row] < half_least_gap_[label] || list_rivals(row, label, rivals) == 0) return;
 
     double best = 0;
-    ruler.exact(&row, &label, 1, &best);
+    ruler.measure(&row, &label, 1, &best);
     rows_.require_finite(best);
     upper_[row] = bound_above(best, scale_);
     lower[label] = bound_below(best, scale_);
 
     const Index count = list_rivals(row, label, rivals);
     std::fill_n(rivals.rows.data(), count, row);
-    ruler.exact(rivals.rows.data(), rivals.centers.data(), count, rivals.squares.data());
+    ruler.measure(rivals.rows.data(), rivals.centers.data(), count, rivals.squares.data());
     for (Index i = 0; i < count; ++i) {
       lower[rivals.centers[i]] = bound_below(rivals.squares[i], scale_);
-      if (std::pair(rivals.squares[i], rivals.centers[i]) < std::pair(best, label)) {
+      if (ruler.beats(row, {rivals.centers[i], rivals.squares[i]}, {label, best})) {
         best = rivals.squares[i];
         label = rivals.centers[i];
         upper_[row] = bound_above(best, scale_);

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "distance/sparse_rows.hpp"
 #include "effclust/distances.hpp"
 #include "kernels/dispatch.hpp"
 #include "runtime/checks.hpp"
@@ -64,7 +65,7 @@ void PackedRows<T>::measure(const DenseRows<T>& others, Range points, Range colu
   for (Index i = 0; i < points.size(); ++i) {
     const bool zero = others.lacks_direction(points.begin + i);
     for (Index j = 0; j < width; ++j) {
-      if (zero != rows_.lacks_direction(columns.begin + j)) out[i * stride + j] = 1;
+      if (zero || rows_.lacks_direction(columns.begin + j)) out[i * stride + j] = 1;
     }
   }
 }
@@ -127,6 +128,7 @@ void distances(const Dataset& data, MatrixView<double> points, Metric metric, Ou
   require_output(out);
   Team team(options);
   require_points(points, shape_of(data).cols, "centers");
+  if (is_sparse(data)) return SparseRows(data, metric, team).distances(points, out, team);
   std::visit(
       [&](auto* values) {
         using T = std::remove_pointer_t<decltype(values)>;

@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 
 #include "distance/dense_rows.hpp"
+#include "distance/sparse_rows.hpp"
 #include "kernels/dispatch.hpp"
 #include "runtime/checks.hpp"
 
@@ -10,12 +11,7 @@ namespace effclust {
 namespace {
 
 [[noreturn]] void refuse_value(const char* name, double value, Index row) {
-  require(!std::isnan(value), "Input ", name, " contains NaN, first in row ", row, ".");
-  refuse("Input ", name, " contains infinity, first in row ", row, ".");
-}
-
-[[noreturn]] void refuse_size(const char* name) {
-  refuse("Input ", name, " contains values too large: their squares overflow float64. Rescale it.");
+  throw BadRow(sentence("Input ", name, " contains ", std::isnan(value) ? "NaN" : "infinity"), row);
 }
 
 }  // namespace
@@ -49,6 +45,7 @@ void Rows::refuse_values() const {
 std::unique_ptr<Rows> make_rows(const Dataset& data, Metric metric, Team& team) {
   require(metric == Metric::kEuclidean || metric == Metric::kCosine,
           "The metric must be Euclidean or cosine.");
+  if (is_sparse(data)) return std::make_unique<SparseRows>(data, metric, team);
   // Scaled rows are not floats, and the exact distance needs all their digits.
   if (metric == Metric::kCosine || std::holds_alternative<MatrixView<double>>(data)) {
     return std::make_unique<DenseRows<double>>(data, metric, team);
@@ -77,12 +74,18 @@ double length_of(const double* values, Index size) {
     return std::sqrt(std::accumulate(partial, partial + kernels::kPartialSums, 0.0)) / scale;
   };
   const double plain = scaled_length(1);
-  return plain < 0x1p-450 ? scaled_length(0x1p600) : plain;
+  return plain <= kTinyLength ? scaled_length(kMagnifier) : plain;
 }
 
 void normalize(double* values, Index size) {
   const double length = length_of(values, size);
   if (std::isnormal(length)) Eigen::Map<Eigen::ArrayXd>(values, size) *= 1 / length;
+}
+
+Matrix<double> directions_of(MatrixView<double> points) {
+  Matrix<double> directions(points);
+  for (Index p = 0; p < points.rows; ++p) normalize(directions.row(p), points.cols);
+  return directions;
 }
 
 void require_points(MatrixView<double> points, Index cols, const char* name) {

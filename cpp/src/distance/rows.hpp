@@ -12,19 +12,42 @@
 
 namespace effclust {
 
+// A centre, and a row's squared distance to it.
+struct Candidate {
+  Label center = 0;
+  double square = 0;
+};
+
 // Measures squared distances from rows to a set of centres, which must outlive it.
 class Ruler {
  public:
+  explicit Ruler(double tolerance = 0) : tolerance_(tolerance) {}
   virtual ~Ruler() = default;
 
-  // The exact distance of each pair `rows[i]`, `centers[i]`. It alone decides between centres.
-  virtual void exact(const Index* rows, const Label* centers, Index count,
-                     double* squares) const = 0;
+  [[nodiscard]] double tolerance() const { return tolerance_; }
 
-  // The same to nine digits or more, and 0 on a centre, for sums of losses.
-  virtual void close(const Index* rows, const Label* centers, Index count, double* squares) const {
-    exact(rows, centers, count, squares);
+  // The distance of each pair `rows[i]`, `centers[i]`, within the tolerance of the exact one.
+  virtual void measure(const Index* rows, const Label* centers, Index count,
+                       double* squares) const = 0;
+
+  [[nodiscard]] virtual double exact(Index row, Label center) const {
+    double square = 0;
+    measure(&row, &center, 1, &square);
+    return square;
   }
+
+  // Whether `a` beats `b`, both as measured: by the exact distance, and then by the lower index.
+  [[nodiscard]] bool beats(Index row, Candidate a, Candidate b) const {
+    if (a.center != b.center &&
+        std::abs(a.square - b.square) < tolerance_ * (a.square + b.square)) {
+      a.square = exact(row, a.center);
+      b.square = exact(row, b.center);
+    }
+    return a.square < b.square || (a.square == b.square && a.center < b.center);
+  }
+
+ private:
+  double tolerance_;  // Relative.
 };
 
 // Asks for weight * (row - anchor) to be added to `sum`.
@@ -77,6 +100,12 @@ class Rows {
     return shape_.unit_length && (*inverse_lengths_)[source(row)] == 0;
   }
 
+  // A row at no more than this squared distance is on its centre. A direction is rounded on its way
+  // into a centre, and is then not quite the row's.
+  [[nodiscard]] double on_center() const {
+    return !shape_.unit_length ? 0 : shape_.single_precision ? 0x1p-46 : 0x1p-100;
+  }
+
   // Bad values cost no pass of their own. They make some distance or sum non-finite, and only
   // then are the rows searched for the cause.
   void require_finite(double result) const {
@@ -106,11 +135,17 @@ std::unique_ptr<Rows> make_rows(const Dataset& data, Metric metric, Team& team);
 // The exact squared distance between two points.
 double exact_square(const double* a, const double* b, Index cols);
 
+// A length below the first is measured again on values multiplied by the second.
+constexpr double kTinyLength = 0x1p-450;
+constexpr double kMagnifier = 0x1p600;
+
 // The Euclidean length, also where squares underflow.
 double length_of(const double* values, Index size);
 
 // Scales to length 1, unless all values are 0.
 void normalize(double* values, Index size);
+
+Matrix<double> directions_of(MatrixView<double> points);
 
 // Refuses points of the wrong width, and values that are not finite or whose squares are not.
 void require_points(MatrixView<double> points, Index cols, const char* name);

@@ -22,11 +22,18 @@ struct Batch {
 
   const Index* rows = nullptr;
   int size = 0;
+  Buffer<float> squares;  // To the group's centre c at `c * kStride + row`.
+  kernels::Errors errors{};
+
+  // Dense rows.
   bool coded = false;
   Buffer<float> tiles;
   Buffer<float> scratch;
-  Buffer<float> squares;  // To the group's centre c at `c * kStride + row`.
-  kernels::Errors errors{};
+
+  // Sparse rows.
+  std::vector<kernels::SparseEntry> entries;
+  Index ends[kBatch] = {};
+  float row_squares[kBatch] = {};
 };
 
 // Centres in groups of `size`, the last perhaps smaller.
@@ -86,14 +93,19 @@ inline double scale_for(double magnitude, double limit) {
 // and overflows only where the estimate does too.
 constexpr double kWidestScale = 0x1p400;
 
-// Bounds from an exact squared distance. The margins cover its rounding and the conversion's.
+// Exceeds all that underflow can take from an estimate's distance.
+constexpr float kUnderflow = 0x1p-60F;
+// A longer point could overflow a sum of squared lengths.
+constexpr float kLongestSquared = 0x1p120F;
+
+// Bounds from a measured squared distance. The margins cover a ruler's tolerance and the rounding.
 inline float bound_below(double square, double scale) {
-  const double bound = std::sqrt(square) * scale * (1 - 0x1p-22) - 0x1p-60;
+  const double bound = std::sqrt(square) * scale * (1 - 0x1p-22) - kUnderflow;
   return static_cast<float>(std::min<double>(bound, kernels::kFar));
 }
 
 inline float bound_above(double square, double scale) {
-  const double bound = std::sqrt(square) * scale * (1 + 0x1p-22) + 0x1p-60;
+  const double bound = std::sqrt(square) * scale * (1 + 0x1p-22) + kUnderflow;
   return bound < kernels::kFar ? static_cast<float>(bound) : INFINITY;
 }
 

@@ -108,8 +108,7 @@ class MeasuredSpace final : public Space<double> {
 Nearest nearest_by_squares(const Samples& samples, MatrixView<double> points, Team& team) {
   const bool cosine = samples.metric == Metric::kCosine;
   const auto rows = make_rows(samples.data, cosine ? Metric::kCosine : Metric::kEuclidean, team);
-  Matrix<double> targets(points);
-  for (Index p = 0; cosine && p < points.rows; ++p) normalize(targets.row(p), points.cols);
+  const Matrix<double> targets = cosine ? directions_of(points) : Matrix<double>(points);
   Nearest found(rows->size());
   found.labels = nearest(*rows, targets, team);
   found.distances = own_squares(*rows, targets, found.labels.data(), team);

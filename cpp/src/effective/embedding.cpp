@@ -93,30 +93,31 @@ Embedding::Embedding(const Dataset& data, const EffectiveOptions& options, Team&
   const Index n = length(graph_.nodes);
   const Variant variant = options.graph.variant;
   if (!options.graph.flows) graph_.weights = nodes_.reconstruct();
-  table_ = {nullptr, n, n, variant != Variant::kDirect, Buffer<double>(n * n)};
-  double* distances = table_.owned.data();
-  table_.data = distances;
+  between_.sampled = n < rows_.size() && n == count_nodes(rows_.size(), options);
+  between_.table = {nullptr, n, n, variant != Variant::kDirect, Buffer<double>(n * n)};
+  double* distances = between_.table.owned.data();
+  between_.table.data = distances;
   if (variant != Variant::kWalk) {
     graph_.unreachable = PathDistances(graph_).between_all(distances, team);
     return;
   }
-  links_ = links_of(graph_.weights, nodes_.dictionary());
-  graph_.unreachable = walk_kernel(links_, n, distances, team);
+  between_.links = links_of(graph_.weights, nodes_.dictionary());
+  graph_.unreachable = walk_kernel(between_.links, n, distances, team);
   WalkDistances({distances, n, n}, graph_.unreachable).replace_kernel(distances, team);
 }
 
 NodeClusters Embedding::cluster_nodes(const EffectiveOptions& options) const {
-  const Index k = std::min<Index>(options.n_clusters, table_.size);
+  const Index k = std::min<Index>(options.n_clusters, table().size);
   return graph_.options.variant == Variant::kWalk
-             ? cluster_by_walks(table_, links_, k, options, team_)
-             : cluster_as_published(table_, k, options, team_);
+             ? cluster_by_walks(between_, k, options, team_)
+             : cluster_as_published(table(), k, options, team_);
 }
 
 EffectiveResult Embedding::extend(NodeClusters found, const EffectiveOptions& options) {
   const Index k = options.n_clusters;
   // With fewer distinct rows than clusters, the other clusters stay empty.
-  Matrix<double> memberships(table_.size, k);
-  for (Index i = 0; i < table_.size; ++i) {
+  Matrix<double> memberships(table().size, k);
+  for (Index i = 0; i < table().size; ++i) {
     std::copy_n(found.memberships.row(i), found.memberships.cols, memberships.row(i));
   }
   EffectiveResult result;

@@ -13,7 +13,7 @@ class Embedding {
   Embedding(const Dataset& data, const EffectiveOptions& options, Team& team);
 
   // The distances between the nodes.
-  [[nodiscard]] const Table<double>& table() const { return table_; }
+  [[nodiscard]] const Table<double>& table() const { return between_.table; }
 
   // `options` may differ from the first ones in all but the graph and the sample.
   [[nodiscard]] NodeClusters cluster_nodes(const EffectiveOptions& options) const;
@@ -25,8 +25,7 @@ class Embedding {
   const DenseRows<double> rows_;
   EffectiveGraph graph_;
   Nodes nodes_;
-  std::vector<Link> links_;
-  Table<double> table_;
+  NodeGraph between_;
 };
 
 }  // namespace effclust

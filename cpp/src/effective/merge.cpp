@@ -4,8 +4,6 @@ namespace effclust {
 namespace {
 
 constexpr int kTries = 10;
-// A merged result has to beat this share of the plain one's normalised cut.
-constexpr double kBar = 0.8;
 
 // The graph with each cluster drawn together into one node.
 class ClusterGraph {
@@ -79,14 +77,19 @@ Index smallest_cluster(const std::vector<Label>& labels, Index k) {
 
 }  // namespace
 
-bool split_and_merge(const Table<double>& table, const std::vector<Link>& links, Index k,
-                     int max_iter, std::vector<Label>& labels, Random& random, Team& team) {
+double normalized_cut(const std::vector<Link>& links, const std::vector<Label>& labels, Index k) {
+  return ClusterGraph(links, labels, k).normalized_cut();
+}
+
+std::vector<Label> split_and_merge(const NodeGraph& nodes, Index k, double bar, int max_iter,
+                                   Random& random, Team& team) {
+  const auto& [table, links, sampled] = nodes;
   const Index n = table.size;
   const Index pieces = std::min(2 * k + 16, n / 4);
-  if (pieces <= k || k == 1) return false;
-  const Index fewest_rows = std::max<Index>(15, ceil_div(n, 10 * k));
-  double bar = kBar * ClusterGraph(links, labels, k).normalized_cut();
-  bool replaced = false;
+  if (pieces <= k || k == 1) return {};
+  // Cutting off a few outliers is always cheap. In a sample, a few nodes stand for many rows.
+  const Index fewest_rows = std::clamp<Index>(ceil_div(n, 10 * k), 15, sampled ? 30 : n + 15);
+  std::vector<Label> labels;
   for (int attempt = 0; attempt < kTries; ++attempt) {
     std::vector<Label> tried =
         descend(table, spread_seeds(table, pieces, random, team), max_iter, keep_going, team)
@@ -97,9 +100,8 @@ bool split_and_merge(const Table<double>& table, const std::vector<Link>& links,
     if (graph.normalized_cut() >= bar || smallest_cluster(tried, k) < fewest_rows) continue;
     bar = graph.normalized_cut();
     labels = std::move(tried);
-    replaced = true;
   }
-  return replaced;
+  return labels;
 }
 
 }  // namespace effclust

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "effective/means.hpp"
-#include "effective/walks.hpp"
+#include "effective/methods.hpp"
 
 namespace effclust {
 
-// Gives whether it has replaced `labels`.
-bool split_and_merge(const Table<double>& table, const std::vector<Link>& links, Index k,
-                     int max_iter, std::vector<Label>& labels, Random& random, Team& team);
+double normalized_cut(const std::vector<Link>& links, const std::vector<Label>& labels, Index k);
+
+// The labels of the least normalised cut found under `bar`, or none.
+std::vector<Label> split_and_merge(const NodeGraph& nodes, Index k, double bar, int max_iter,
+                                   Random& random, Team& team);
 
 }  // namespace effclust

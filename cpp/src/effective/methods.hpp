@@ -8,6 +8,12 @@
 
 namespace effclust {
 
+struct NodeGraph {
+  Table<double> table;
+  std::vector<Link> links;  // For walks.
+  bool sampled = false;
+};
+
 struct NodeClusters {
   Matrix<double> memberships;
   std::vector<Index> medoids;
@@ -17,8 +23,8 @@ struct NodeClusters {
 };
 
 // Both find `k` clusters, which is at most the number of nodes.
-NodeClusters cluster_by_walks(const Table<double>& table, const std::vector<Link>& links, Index k,
-                              const EffectiveOptions& options, Team& team);
+NodeClusters cluster_by_walks(const NodeGraph& nodes, Index k, const EffectiveOptions& options,
+                              Team& team);
 NodeClusters cluster_as_published(const Table<double>& table, Index k,
                                   const EffectiveOptions& options, Team& team);
 

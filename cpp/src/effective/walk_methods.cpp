@@ -9,6 +9,10 @@ namespace {
 
 constexpr double kFuzzifier = 1.2;
 constexpr int kMostHalvings = 10;
+// A merged result has to beat this share of the normalised cut that the means reach.
+constexpr double kBar = 0.8;
+// Clusters around medoids have ragged edges, so it takes a far smaller share to beat theirs.
+constexpr double kBarForMedoids = 0.2;
 
 // Each cluster's node with the least sum of distances to the others.
 std::vector<Index> central_nodes(const Table<double>& table, const std::vector<Label>& labels,
@@ -51,20 +55,24 @@ NodeClusters soften(const Table<double>& table, const Matrix<double>& hard, bool
 
 }  // namespace
 
-NodeClusters cluster_by_walks(const Table<double>& table, const std::vector<Link>& links, Index k,
-                              const EffectiveOptions& options, Team& team) {
-  const auto merge = [&](std::vector<Label>& labels) {
+NodeClusters cluster_by_walks(const NodeGraph& nodes, Index k, const EffectiveOptions& options,
+                              Team& team) {
+  const Table<double>& table = nodes.table;
+  const auto cut = [&](const std::vector<Label>& labels) {
+    return normalized_cut(nodes.links, labels, k);
+  };
+  const auto merge_under = [&](double bar) {
     Random random(options.seed, options.n_init);
-    return options.merge &&
-           split_and_merge(table, links, k, options.max_iter, labels, random, team);
+    return options.merge ? split_and_merge(nodes, k, bar, options.max_iter, random, team)
+                         : std::vector<Label>{};
   };
   if (options.method == EffectiveMethod::kMedoids) {
     KMedoidsResult fit = swap_medoids(table, k, options);
-    // Clusters around medoids have ragged edges, which would make any merge look good.
-    std::vector<Label> labels =
-        descend(table, fit.medoids, options.max_iter, keep_going, team).labels;
-    if (merge(labels))
-      return {one_hot(labels, k), central_nodes(table, labels, k), 0, fit.iterations};
+    const Labelling means = descend(table, fit.medoids, options.max_iter, keep_going, team);
+    const auto merged =
+        merge_under(std::max(kBar * cut(means.labels), kBarForMedoids * cut(fit.labels)));
+    if (!merged.empty())
+      return {one_hot(merged, k), central_nodes(table, merged, k), 0, fit.iterations};
     return {one_hot(fit.labels, k), std::move(fit.medoids), 0, fit.iterations};
   }
   const auto run = [&](int start) {
@@ -72,12 +80,12 @@ NodeClusters cluster_by_walks(const Table<double>& table, const std::vector<Link
     Random random(options.seed, start);
     return descend(table, spread_seeds(table, k, random, team), options.max_iter, report, team);
   };
-  Labelling best = best_start(options.n_init, run, [](const Labelling& fit) { return fit.cost; });
-  const bool merged = merge(best.labels);
-  if (options.method == EffectiveMethod::kMeans) {
-    return {one_hot(best.labels, k), {}, 0, best.iterations};
-  }
-  return soften(table, one_hot(best.labels, k), merged, options, team);
+  const Labelling best =
+      best_start(options.n_init, run, [](const Labelling& fit) { return fit.cost; });
+  const std::vector<Label> merged = merge_under(kBar * cut(best.labels));
+  Matrix<double> hard = one_hot(merged.empty() ? best.labels : merged, k);
+  if (options.method == EffectiveMethod::kMeans) return {std::move(hard), {}, 0, best.iterations};
+  return soften(table, hard, !merged.empty(), options, team);
 }
 
 }  // namespace effclust

@@ -7,15 +7,6 @@
 namespace effclust {
 namespace {
 
-KMeansOptions hard_options(const FuzzyOptions& options) {
-  KMeansOptions hard;
-  hard.n_clusters = options.n_clusters;
-  hard.seeding = options.seeding == FuzzySeeding::kRandom ? Seeding::kRandom : Seeding::kPlusPlus;
-  hard.init = options.init;
-  hard.sample_weight = options.sample_weight;
-  return hard;
-}
-
 Pull checked_pull(const Dataset& data, const Weights& weights, MatrixView<double> centers, double m,
                   const RunOptions& options, std::optional<Output> out) {
   require_fuzzifier(m);
@@ -28,7 +19,6 @@ Pull checked_pull(const Dataset& data, const Weights& weights, MatrixView<double
 
 FuzzyResult fuzzy_cmeans(const Dataset& data, const FuzzyOptions& options) {
   require(!is_sparse(data), "Fuzzy c-means takes no sparse X. Pass a dense matrix.");
-  require_at_least("tol", options.tol, 0);
   Team team(options);
   const KMeansOptions hard = hard_options(options);
   const bool runs_kmeans = !options.init && options.seeding == FuzzySeeding::kKMeans;

@@ -67,6 +67,15 @@ FuzzyResult iterate(const FuzzyRows& rows, Centers centers, double m, int max_it
 
 }  // namespace
 
+KMeansOptions hard_options(const FuzzyOptions& options) {
+  KMeansOptions hard;
+  static_cast<FitOptions&>(hard) = options;
+  hard.seeding = options.seeding == FuzzySeeding::kRandom ? Seeding::kRandom : Seeding::kPlusPlus;
+  hard.init = options.init;
+  hard.sample_weight = options.sample_weight;
+  return hard;
+}
+
 void require_fuzzifier(double m) {
   require(m > 1 && std::isfinite(m), "m=", m, " must be finite and greater than 1.");
 }
@@ -77,6 +86,7 @@ FuzzyResult fuzzy_starts(const FuzzyRows& rows, const FuzzyOptions& options, dou
   require_fuzzifier(m);
   require_at_least("n_init", options.n_init, 1);
   require_at_least("max_iter", options.max_iter, 1);
+  require_at_least("tol", options.tol, 0);
   bool any_apart = false;
   const auto run = [&](int start) {
     const Reporter reporter(options, start, options.n_init, options.max_iter);

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "effclust/fuzzy.hpp"
+#include "effclust/kmeans.hpp"
 #include "fuzzy/pull.hpp"
 #include "kmeans/lloyd.hpp"
 
@@ -19,6 +20,9 @@ struct FuzzyRows {
 // the summed squared shift at which centres have settled. The result has no labels.
 FuzzyResult fuzzy_starts(const FuzzyRows& rows, const FuzzyOptions& options, double shift,
                          const std::function<Centers(int start)>& start_centers);
+
+// For the K-means that finds a start.
+KMeansOptions hard_options(const FuzzyOptions& options);
 
 void require_fuzzifier(double m);
 

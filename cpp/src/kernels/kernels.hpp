@@ -92,6 +92,11 @@ struct FuzzyTotals {
   double sharpness;
 };
 
+struct SparseEntry {
+  std::int32_t column;
+  float value;
+};
+
 template <class T>
 struct TypedKernels {
   int tile_rows;
@@ -152,6 +157,11 @@ struct Kernels {
   // Writes `start` minus the weighted rows to `sum`.
   void (*subtract_rows)(const double* start, const double* const* rows, const double* weights,
                         Index count, Index cols, double* sum);
+
+  // A sparse row's product with each of `width` centres, a whole number of packets. Feature j of
+  // centre c is at `panel[j * width + c]`.
+  void (*sparse_products)(const SparseEntry* entries, Index count, const float* panel, Index width,
+                          float* out);
 
   // Squared distances between coded rows, packed as floats, and coded centres.
   void (*compare_codes)(const float* tiles, int rows, Index words, const float* const* centers,

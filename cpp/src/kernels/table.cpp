@@ -4,6 +4,7 @@
 #include "kernels/exact.hpp"
 #include "kernels/fuzzy.hpp"
 #include "kernels/products.hpp"
+#include "kernels/sparse.hpp"
 #include "kernels/swaps.hpp"
 #include "kernels/tiles.hpp"
 
@@ -35,6 +36,7 @@ constexpr Kernels whole_table() {
   table.f64 = typed_table<double>();
   table.products = products;
   table.subtract_rows = subtract_rows;
+  table.sparse_products = sparse_products;
   table.compare_codes = compare_codes;
   table.rank = rank;
   table.lower_bounds = lower_bounds;

@@ -42,8 +42,8 @@ Centers checked_centers(Matrix<double> init, Index n_clusters, const Rows::Shape
   return centers;
 }
 
-Weights fitting_weights(const Rows& rows, VectorView<double> given) {
-  Weights weights(given, rows.size());
+Weights fitting_weights(const Rows& rows, VectorView<double> given, bool may_all_be_zero) {
+  Weights weights(given, rows.size(), may_all_be_zero);
   for (Index row = 0; rows.shape().unit_length && row < rows.size(); ++row) {
     if (rows.lacks_direction(row)) weights.leave_out(row, rows.size());
   }

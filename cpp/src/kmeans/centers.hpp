@@ -34,7 +34,7 @@ class Centers {
 Centers checked_centers(Matrix<double> init, Index n_clusters, const Rows::Shape& shape);
 
 // Rows of zeros, which have no direction, get weight 0 under the cosine.
-Weights fitting_weights(const Rows& rows, VectorView<double> given);
+Weights fitting_weights(const Rows& rows, VectorView<double> given, bool may_all_be_zero = false);
 
 // The loss that users see, from the sum of squares under `fitting_weights`. Also gives rows without
 // a direction their label.

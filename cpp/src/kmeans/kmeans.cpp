@@ -8,26 +8,21 @@
 namespace effclust {
 
 KMeansResult kmeans(const Dataset& data, const KMeansOptions& options) {
-  constexpr int kRandomStarts = 10;
-  require_at_least("max_iter", options.max_iter, 1);
-  require_at_least("tol", options.tol, 0);
+  require_options(options);
   Team team(options);
   const Problem problem(data, options, true, team);
   if (options.algorithm == Algorithm::kElkan) {
     require_room_for_elkan(problem.rows().size(), options.n_clusters);
   }
-  const double shift = options.tol > 0 ? options.tol * mean_variance(problem.rows(), team) : 0;
-  const int n_starts = problem.count_starts(kRandomStarts);
+  const double variance = options.tol > 0 ? mean_variance(problem.rows(), team) : 0;
+  const int n_starts = count_starts(options, kRandomStarts);
 
   const auto run = [&](int start) {
     const Reporter report(options, start, n_starts, options.max_iter);
-    const Stopping stop{options.max_iter, shift, [&](int iteration, const Centers& now) {
-                          return report(iteration, now.returned());
-                        }};
     Random random(options.seed, start);
     Centers centers = problem.starting_centers(start, random);
     LocalPass pass = problem.make_pass(centers, options.algorithm);
-    const Convergence convergence = lloyd(pass, centers, stop, team);
+    const Convergence convergence = lloyd(pass, centers, stopping(options, variance, report), team);
     return problem.result(pass, centers, convergence);
   };
   return best_start(n_starts, run, [](const KMeansResult& fit) { return fit.inertia; });

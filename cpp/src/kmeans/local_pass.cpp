@@ -9,24 +9,26 @@ void LocalPass::assign(const Centers& centers) {
 
 std::vector<FarRow> LocalPass::farthest(const Centers& centers, Index most) {
   std::vector<double> squares = own_squares(rows_, centers.view(), labels_.data(), team_);
-  // A direction is rounded twice on its way into a centre, and is then not quite the row's.
-  const Rows::Shape& shape = rows_.shape();
-  const double on_center = !shape.unit_length ? 0 : shape.single_precision ? 0x1p-46 : 0x1p-100;
   for (Index row = 0; row < rows_.size(); ++row) {
-    if (weights_[row] == 0 || squares[row] <= on_center) squares[row] = 0;
+    if (weights_[row] == 0 || squares[row] <= rows_.on_center()) squares[row] = 0;
   }
 
-  std::vector<FarRow> list;
-  for (Index seen = 0, wanted = most; seen < rows_.size(); wanted *= 8) {
-    const std::vector<Index> order = greatest(squares, wanted);
-    for (; seen < length(order); ++seen) {
-      const Index row = order[seen];
-      if (squares[row] == 0 || length(list) == most) return list;
-      if (seen % kBatch == 0) team_.checkpoint();
-      append_distinct(list, {row, labels_[row], squares[row], rows_.gather({row}).values});
+  const auto ruler = rows_.ruler(centers.view(), team_);
+  for (Index wanted = most;; wanted *= 8) {
+    // The rows that could be among the farthest are put in their exact order.
+    const double bar = (1 - 4 * ruler->tolerance()) * squares[greatest(squares, wanted).back()];
+    for (Index row = 0; ruler->tolerance() > 0 && row < rows_.size(); ++row) {
+      if (squares[row] > bar) squares[row] = ruler->exact(row, labels_[row]);
     }
+    std::vector<FarRow> list;
+    for (const Index row : greatest(squares, wanted)) {
+      if (squares[row] == 0) return list;
+      team_.checkpoint();
+      append_distinct(list, {row, labels_[row], squares[row], rows_.gather({row}).values});
+      if (length(list) == most) return list;
+    }
+    if (wanted >= rows_.size()) return list;
   }
-  return list;
 }
 
 void LocalPass::move(const std::vector<Move>& moves) {

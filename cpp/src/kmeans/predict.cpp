@@ -12,12 +12,9 @@ double label(const Dataset& data, MatrixView<double> centers, const PredictOptio
   Team team(options);
   const auto rows = make_rows(data, options.metric, team);
   require_points(centers, rows->cols(), "centers");
-  Matrix<double> directions;
-  if (rows->shape().unit_length) {
-    directions = Matrix<double>(centers);
-    for (Index c = 0; c < centers.rows; ++c) normalize(directions.row(c), centers.cols);
-    centers = directions;
-  }
+  const bool cosine = rows->shape().unit_length;
+  const Matrix<double> directions = cosine ? directions_of(centers) : Matrix<double>{};
+  if (cosine) centers = directions;
   labels = nearest(*rows, centers, team);
   if (sample_weight == nullptr) return finish_labels(*rows, 0, {}, {}, labels);
   const Weights weights = fitting_weights(*rows, *sample_weight);

@@ -6,6 +6,23 @@
 
 namespace effclust {
 
+int count_starts(const CenterOptions& options, int when_random) {
+  require_at_least("n_init", options.n_init, 0);
+  if (options.n_init > 0) return options.n_init;
+  return !options.init && options.seeding == Seeding::kRandom ? when_random : 1;
+}
+
+void require_options(const KMeansOptions& options) {
+  require_at_least("max_iter", options.max_iter, 1);
+  require_at_least("tol", options.tol, 0);
+}
+
+Stopping stopping(const KMeansOptions& options, double mean_variance, const Reporter& report) {
+  return {
+      options.max_iter, options.tol * mean_variance,
+      [&report](int iteration, const Centers& now) { return report(iteration, now.returned()); }};
+}
+
 double spare_bytes_for(const Rows& rows) {
   // Labels, weights and the sums' ranges take the rest of the promised 96 bytes a row.
   constexpr double kBytesPerRow = 48;
@@ -19,24 +36,15 @@ Problem::Problem(const Dataset& data, const CenterOptions& options, bool lasting
       weights_(fitting_weights(*rows_, options.sample_weight)),
       spare_bytes_(lasting ? spare_bytes_for(*rows_) : 0) {
   require_clusters(options.n_clusters, rows_->size());
-  require_at_least("n_init", options.n_init, 0);
   // Some room stays for the bounds of at least one group.
   const double for_screen = spare_bytes_ - 16 * static_cast<double>(rows_->size());
   screen_ = rows_->screen({options.n_clusters, for_screen}, team);
   spare_bytes_ -= screen_->bytes_kept();
 }
 
-int Problem::count_starts(int when_random) const {
-  if (options_.n_init > 0) return options_.n_init;
-  return !options_.init && options_.seeding == Seeding::kRandom ? when_random : 1;
-}
-
-Centers Problem::given_centers(int start) const {
-  return checked_centers(options_.init(start), options_.n_clusters, rows_->shape());
-}
-
 Centers Problem::starting_centers(int start, Random& random) const {
-  if (options_.init) return given_centers(start);
+  if (options_.init)
+    return checked_centers(options_.init(start), options_.n_clusters, rows_->shape());
   const Index k = options_.n_clusters;
   std::vector<Index> chosen;
   if (options_.seeding == Seeding::kRandom) {

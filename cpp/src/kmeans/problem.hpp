@@ -6,6 +6,7 @@
 #include "effclust/kmeans.hpp"
 #include "kmeans/local_pass.hpp"
 #include "runtime/random.hpp"
+#include "runtime/starts.hpp"
 
 namespace effclust {
 
@@ -18,10 +19,6 @@ class Problem {
   [[nodiscard]] const Weights& weights() const { return weights_; }
   [[nodiscard]] Team& team() const { return team_; }
 
-  // `n_init`, or where that is 0, 1 unless the seeding is random.
-  [[nodiscard]] int count_starts(int when_random) const;
-  // The caller's centres for a start, checked.
-  [[nodiscard]] Centers given_centers(int start) const;
   [[nodiscard]] Centers starting_centers(int start, Random& random) const;
 
   [[nodiscard]] LocalPass make_pass(const Centers& centers, Algorithm algorithm) const;
@@ -38,6 +35,16 @@ class Problem {
   double spare_bytes_;
   std::unique_ptr<Screen> screen_;
 };
+
+constexpr int kRandomStarts = 10;
+
+// `n_init`, or where that is 0, 1 unless the seeding is random.
+int count_starts(const CenterOptions& options, int when_random);
+
+void require_options(const KMeansOptions& options);
+
+// `report` must outlive the result.
+Stopping stopping(const KMeansOptions& options, double mean_variance, const Reporter& report);
 
 // The memory that may go to coded rows and bounds: half the input and a little more for each row.
 double spare_bytes_for(const Rows& rows);

@@ -45,7 +45,7 @@ class Losses {
         double squares[kBatch];
         const Label zeros[kBatch] = {};
         std::iota(ids, ids + batch.size(), batch.begin);
-        ruler->close(ids, zeros, batch.size(), squares);
+        ruler->measure(ids, zeros, batch.size(), squares);
         for (Index i = 0; i < batch.size(); ++i) set(ids[i], squares[i], 0);
       });
       lottery_.recount(range);
@@ -60,9 +60,8 @@ class Losses {
     const std::vector<Label> finalists = screen_candidates(candidates);
     const auto ruler = rows_.ruler(candidates, team_);
     const Label winner = finalists.size() == 1 ? finalists[0] : best_of(finalists, *ruler);
-    const auto center = static_cast<Label>(centers_.rows++);
-    centers_.values.insert(centers_.values.end(), candidates.row(winner),
-                           candidates.row(winner + 1));
+    const auto center = static_cast<Label>(centers_.rows);
+    centers_.append_row(candidates.row(winner));
     for_blocks(cycles_to_measure(winner), [&](Range range, Block& block, int /*worker*/) {
       bool changed = false;
       for_each_saving(range, block, winner, *ruler, [&](Index row, double square) {
@@ -211,7 +210,7 @@ class Losses {
         ids[count++] = range.begin + block.listed[first + __builtin_ctzll(rows)];
       }
       if (count < kBatch && first + kBatch < block.listed_count) continue;
-      ruler.close(ids, centers, count, squares);
+      ruler.measure(ids, centers, count, squares);
       for (Index i = 0; i < count; ++i) {
         if (squares[i] < squares_[ids[i]]) visit(ids[i], squares[i]);
       }

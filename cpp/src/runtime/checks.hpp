@@ -26,6 +26,32 @@ void require(bool condition, const Parts&... parts) {
   if (!condition) refuse(parts...);
 }
 
+// A refusal that names a row.
+class BadRow : public std::invalid_argument {
+ public:
+  BadRow(const std::string& fault, Index row)
+      : std::invalid_argument(sentence(fault, ", first in row ", row, ".")),
+        fault_(fault),
+        row_(row) {}
+
+  // The same refusal, for rows that are a part of more.
+  [[nodiscard]] BadRow counted_from(Index first_row) const {
+    return {fault_.what(), first_row + row_};
+  }
+
+ private:
+  std::invalid_argument fault_;  // Unlike a string, it is copied without throwing.
+  Index row_;
+};
+
+[[noreturn]] inline void refuse_size(const char* name) {
+  refuse("Input ", name, " contains values too large: their squares overflow float64. Rescale it.");
+}
+
+inline void require_some_weight(double largest) {
+  require(largest > 0, "All sample weights are zero. At least one weight must be positive.");
+}
+
 // NaN is refused too.
 template <class Number>
 void require_at_least(const char* name, Number value, double least) {

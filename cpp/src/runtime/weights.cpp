@@ -7,17 +7,21 @@
 
 namespace effclust {
 
-Weights::Weights(VectorView<double> given, Index rows) : values_(given.begin(), given.end()) {
+Weights::Weights(VectorView<double> given, Index rows, bool may_all_be_zero)
+    : values_(given.begin(), given.end()) {
   if (given.empty()) return;
   require(given.size == rows, "sample_weight has ", given.size, " values, but X has ", rows,
           " rows.");
   double largest = 0;
   for (Index row = 0; row < rows; ++row) {
-    require(given[row] >= 0 && std::isfinite(given[row]), "sample_weight[", row, "] is ",
-            given[row], ", but weights must be finite and not negative.");
+    if (given[row] < 0 || !std::isfinite(given[row])) {
+      throw BadRow(
+          sentence("sample_weight must be finite and not negative, but holds ", given[row]), row);
+    }
     largest = std::max(largest, given[row]);
   }
-  require(largest > 0, "All sample weights are zero. At least one weight must be positive.");
+  if (largest == 0 && may_all_be_zero) return;
+  require_some_weight(largest);
   unit_ = std::ldexp(1.0, std::ilogb(largest));
   for (double& weight : values_) weight /= unit_;
 }

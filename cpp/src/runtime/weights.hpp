@@ -14,7 +14,8 @@ class Weights {
   // Every row weighs 1.
   Weights() = default;
   // So it does if `given` is empty.
-  Weights(VectorView<double> given, Index rows);
+  Weights(VectorView<double> given, Index rows, bool may_all_be_zero = false);
+  static constexpr bool kMayAllBeZero = true;  // As in a part of the rows.
 
   double operator[](Index row) const { return values_.empty() ? 1 : values_[row]; }
   [[nodiscard]] bool uniform() const { return values_.empty(); }

@@ -1,0 +1,227 @@
+#include "distance/sparse_rows.hpp"
+
+#include <limits>
+#include <mutex>
+
+#include "distance/dense_rows.hpp"
+#include "runtime/checks.hpp"
+
+namespace effclust {
+namespace {
+
+template <class T, class Integer>
+void require_structure(const CsrView<T, Integer>& view, Team& team) {
+  require(view.cols <= std::numeric_limits<std::int32_t>::max(), "X has ", view.cols,
+          " features, and a centre can hold 2147483647.");
+  require(view.offsets != nullptr && view.offsets[0] == 0 &&
+              view.offsets[view.rows] <= view.entries &&
+              std::is_sorted(view.offsets, view.offsets + view.rows + 1) &&
+              (view.entries == 0 || (view.values != nullptr && view.columns != nullptr)),
+          "Malformed CSR matrix: the offsets must rise from 0 to at most the number of entries.");
+  const double cycles = 2 + static_cast<double>(view.entries) / static_cast<double>(view.rows);
+  team.for_ranges(view.rows, cycles, [&](Range range, int /*worker*/) {
+    for (Index row = range.begin; row < range.end; ++row) {
+      const Integer* first = view.columns + view.offsets[row];
+      const Integer* last = view.columns + view.offsets[row + 1];
+      require(first == last || (*first >= 0 && last[-1] < view.cols &&
+                                std::adjacent_find(first, last, std::greater_equal()) == last),
+              "Malformed CSR matrix: the columns of row ", row, " must rise from 0 to below ",
+              view.cols, ".");
+    }
+  });
+}
+
+// The exact squared distance. Columns in which both are 0 would add 0, so skipping them gives the
+// dense kernel's bits. Each difference also goes to `visit(column, difference)`.
+template <class A, class B, class Visit>
+double merged_square(const A& a, const B& b, const Visit& visit) {
+  constexpr Index kPastEnd = std::numeric_limits<Index>::max();
+  double partial[kernels::kPartialSums] = {};
+  for (Index i = 0, j = 0; i < a.size || j < b.size;) {
+    const Index in_a = i < a.size ? a.column(i) : kPastEnd;
+    const Index in_b = j < b.size ? b.column(j) : kPastEnd;
+    const Index column = std::min(in_a, in_b);
+    const double difference =
+        (in_a == column ? a.value(i++) : 0) - (in_b == column ? b.value(j++) : 0);
+    visit(column, difference);
+    partial[static_cast<std::size_t>(column) % kernels::kPartialSums] += difference * difference;
+  }
+  return std::accumulate(partial, partial + kernels::kPartialSums, 0.0);
+}
+
+void ignore(Index /*column*/, double /*difference*/) {}
+
+template <class Entries>
+double row_length(const Entries& row) {
+  const double plain = std::sqrt(merged_square(row, Entries{}, ignore));
+  if (plain > kTinyLength) return plain;
+  Entries magnified = row;
+  magnified.scale *= kMagnifier;
+  return std::sqrt(merged_square(magnified, Entries{}, ignore)) / kMagnifier;
+}
+
+class SparseRuler final : public Ruler {
+ public:
+  SparseRuler(const SparseRows& rows, MatrixView<double> centers, Team& team)
+      : Ruler(kTolerance), rows_(rows), centers_(centers), about_(centers.rows) {
+    team.for_ranges(centers.rows, static_cast<double>(centers.cols), [&](Range range, int) {
+      for (Index c = range.begin; c < range.end; ++c) {
+        about_[c].square = std::pow(length_of(centers.row(c), centers.cols), 2);
+      }
+    });
+  }
+
+  // |x - c|^2 = |c|^2 + the sum of x (x - 2c) over the row's entries, unless too much cancels.
+  void measure(const Index* rows, const Label* centers, Index count,
+               double* squares) const override {
+    rows_.with_entries([&](const auto& entries_of) {
+      for (Index i = 0; i < count; ++i) {
+        const auto row = entries_of(rows[i]);
+        const double* center = centers_.row(centers[i]);
+        double sum = 0;
+        for (Index e = 0; e < row.size; ++e)
+          sum += row.value(e) * (row.value(e) - 2 * center[row.column(e)]);
+        const double length_squared = about_[centers[i]].square;
+        squares[i] = length_squared + sum;
+        const double error = static_cast<double>(row.size + centers_.cols / 8 + 16) * 0x1p-50 *
+                                 (length_squared + std::abs(squares[i])) +
+                             0x1p-900;
+        const bool trusted = error < kTolerance * squares[i];
+        if (!trusted) squares[i] = exact(rows[i], centers[i]);
+      }
+    });
+  }
+
+  [[nodiscard]] double exact(Index row, Label center) const override {
+    About& about = about_[center];
+    std::call_once(about.listed, [&] {
+      for (std::int32_t j = 0; j < centers_.cols; ++j) {
+        if (centers_.row(center)[j] == 0) continue;
+        about.columns.push_back(j);
+        about.values.push_back(centers_.row(center)[j]);
+      }
+    });
+    const SparseRows::Entries<double, std::int32_t> point{about.columns.data(), about.values.data(),
+                                                          length(about.columns), 1};
+    double square = 0;
+    rows_.with_entries(
+        [&](const auto& entries_of) { square = merged_square(entries_of(row), point, ignore); });
+    return square;
+  }
+
+ private:
+  static constexpr double kTolerance = 1e-8;
+
+  // Exact distances are rare, so a centre's entries are listed when first needed.
+  struct About {
+    double square = 0;
+    std::once_flag listed;
+    std::vector<std::int32_t> columns;
+    std::vector<double> values;
+  };
+
+  const SparseRows& rows_;
+  MatrixView<double> centers_;
+  mutable std::vector<About> about_;
+};
+
+}  // namespace
+
+SparseRows::SparseRows(const Dataset& data, Metric metric, Team& team) : Rows(shape_of(data)) {
+  require(metric == Metric::kEuclidean || metric == Metric::kCosine,
+          "Sparse X takes the Euclidean and the cosine metric only.");
+  std::visit(
+      [&](const auto& view) {
+        if constexpr (std::is_assignable_v<decltype(data_)&, decltype(view)>) {
+          require_structure(view, team);
+          data_ = view;
+        }
+      },
+      data);
+  std::vector<double> lengths(size());
+  team.for_ranges(size(), 2 * cycles(), [&](Range range, int /*worker*/) {
+    with_entries([&](const auto& entries_of) {
+      for (Index row = range.begin; row < range.end; ++row)
+        lengths[row] = row_length(entries_of(row));
+    });
+  });
+  for (const double length : lengths) require_finite(length);
+  if (metric == Metric::kCosine) {
+    scale_to_unit_length([&](Index row) { return lengths[row]; }, team);
+  } else {
+    reach_ = *std::max_element(lengths.begin(), lengths.end());
+  }
+}
+
+void SparseRows::read(Index row, double* out) const {
+  std::fill_n(out, cols(), 0.0);
+  with_entries([&](const auto& entries_of) {
+    const auto stored = entries_of(row);
+    for (Index e = 0; e < stored.size; ++e) out[stored.column(e)] = stored.value(e);
+  });
+}
+
+void SparseRows::add_offsets(const Transfer* transfers, int count, double* squares) const {
+  with_entries([&](const auto& entries_of) {
+    for (int i = 0; i < count; ++i) {
+      const Transfer& transfer = transfers[i];
+      squares[i] = merged_square(
+          entries_of(transfer.row), entries_of(transfer.anchor),
+          [sum = transfer.sum, weight = transfer.weight](Index column, double difference) {
+            sum[column] += weight * difference;
+          });
+    }
+  });
+}
+
+std::unique_ptr<Ruler> SparseRows::ruler(MatrixView<double> centers, Team& team) const {
+  return std::make_unique<SparseRuler>(*this, centers, team);
+}
+
+std::unique_ptr<Screen> SparseRows::screen(const Screen::Plan& /*plan*/, Team& /*team*/) const {
+  return make_sparse_screen(*this);
+}
+
+void SparseRows::distances(MatrixView<double> points, Output out, Team& team) const {
+  // A block meets one point at a time, which then stays in cache.
+  constexpr Index kBlock = 1024;
+  const bool cosine = shape().unit_length;
+  const Matrix<double> directions = cosine ? directions_of(points) : Matrix<double>{};
+  const SparseRuler ruler(*this, cosine ? directions.view() : points, team);
+  std::vector<char> zero(points.rows);
+  for (Index p = 0; p < points.rows; ++p) zero[p] = length_of(points.row(p), cols()) == 0 ? 1 : 0;
+
+  const double cost = 2 * cycles() * static_cast<double>(points.rows);
+  team.for_blocks(size(), kBlock, cost, [&](Range block, int /*worker*/) {
+    const std::vector<Index> rows = indices(block);
+    std::vector<double> squares(rows.size());
+    for (Label p = 0; p < points.rows; ++p) {
+      team.checkpoint();
+      ruler.measure(rows.data(), std::vector(rows.size(), p).data(), block.size(), squares.data());
+      std::visit(
+          [&](auto* values) {
+            for (const Index row : rows) {
+              const double square = squares[row - block.begin];
+              const double angle = lacks_direction(row) || zero[p] != 0 ? 1 : square / 2;
+              values[row * points.rows + p] =
+                  static_cast<std::decay_t<decltype(*values)>>(cosine ? angle : std::sqrt(square));
+            }
+          },
+          out);
+    }
+  });
+}
+
+double SparseRows::first_non_finite(Index row) const {
+  return std::visit(
+      [row](const auto& view) {
+        const auto stored = entries(view, row, 1);
+        for (Index e = 0; e < stored.size; ++e) {
+          if (!std::isfinite(stored.value(e))) return stored.value(e);
+        }
+        return 0.0;
+      },
+      data_);
+}
+
+}  // namespace effclust

@@ -1,0 +1,36 @@
+// Products of a sparse row with a panel of centres that is stored feature by feature.
+#pragma once
+
+#include "kernels/simd.hpp"
+
+namespace effclust::kernels {
+namespace {
+
+template <int kPackets>
+EIGEN_ALWAYS_INLINE void sparse_panel(const SparseEntry* entries, Index count, const float* panel,
+                                      Index width, Index first, float* out) {
+  for (; first + kPackets * kLanes<float> <= width; first += kPackets * kLanes<float>) {
+    Floats sums[kPackets];
+#pragma GCC unroll 8
+    for (Floats& sum : sums) sum = splat(0.0F);
+    for (Index e = 0; e < count; ++e) {
+      const float* centers = panel + entries[e].column * width + first;
+      const Floats value = splat(entries[e].value);
+#pragma GCC unroll 8
+      for (int p = 0; p < kPackets; ++p) {
+        sums[p] = pmadd(load(centers + p * kLanes<float>), value, sums[p]);
+      }
+    }
+#pragma GCC unroll 8
+    for (int p = 0; p < kPackets; ++p) pstoreu(out + first + p * kLanes<float>, sums[p]);
+  }
+  if constexpr (kPackets > 1) sparse_panel<kPackets - 1>(entries, count, panel, width, first, out);
+}
+
+void sparse_products(const SparseEntry* entries, Index count, const float* panel, Index width,
+                     float* out) {
+  sparse_panel<8>(entries, count, panel, width, 0, out);
+}
+
+}  // namespace
+}  // namespace effclust::kernels

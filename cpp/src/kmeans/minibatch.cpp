@@ -1,0 +1,212 @@
+#include "effclust/minibatch.hpp"
+
+#include "kmeans/moving_means.hpp"
+#include "kmeans/problem.hpp"
+#include "kmeans/relocation.hpp"
+#include "kmeans/seeding.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/starts.hpp"
+
+namespace effclust {
+namespace {
+
+// A fit draws its batches at random, and may forget quickly. A stream may come in any order.
+constexpr double kFitHaste = 8;
+constexpr double kStreamHaste = 3;
+// Noise alone takes about 2 haste / m off a batch's loss once centres have seen m rows each.
+constexpr double kLeastGain = 0.01;
+constexpr Index kStepsBetweenRelocations = 10;
+
+// Draws rows by weight, with replacement.
+class Sampler {
+ public:
+  Sampler(Index rows, const Weights& weights) : rows_(rows) {
+    if (weights.uniform()) return;
+    sums_ = weights.spelled_out(rows);
+    std::partial_sum(sums_.begin(), sums_.end(), sums_.begin());
+  }
+
+  void fill(std::vector<Index>& batch, Random& random) const {
+    for (Index& row : batch) {
+      row = sums_.empty() ? random.below(rows_)
+                          : std::upper_bound(sums_.begin(), sums_.end() - 1,
+                                             random.uniform() * sums_.back()) -
+                                sums_.begin();
+    }
+  }
+
+ private:
+  Index rows_;
+  std::vector<double> sums_;
+};
+
+void require_options(const MiniBatchOptions& options) {
+  require_at_least("batch_size", options.batch_size, 1);
+  require_at_least("max_iter", options.max_iter, 1);
+  require_at_least("tol", options.tol, 0);
+  require_at_least("init_size", options.init_size, 0);
+  require_at_least("reassignment_ratio", options.reassignment_ratio, 0);
+}
+
+Centers seed_on_sample(const Problem& problem, const MiniBatchOptions& options,
+                       const Sampler& sampler, int start, Random& random) {
+  const Index k = options.n_clusters;
+  const Index chosen = std::max<Index>(3072, 40 * k);
+  const Index size = options.init_size == 0  ? chosen
+                     : options.init_size < k ? 3 * k
+                                             : options.init_size;
+  if (options.init || options.seeding == Seeding::kRandom || size >= problem.rows().size()) {
+    return problem.starting_centers(start, random);
+  }
+  std::vector<Index> sample(size);
+  sampler.fill(sample, random);
+  const auto rows = problem.rows().select(sample);
+  const auto screen = rows->screen({k, spare_bytes_for(problem.rows())}, problem.team());
+  return {rows->gather(plusplus(*rows, *screen, {}, k, usual_trials(k), random, problem.team())),
+          rows->shape()};
+}
+
+// One pass over all rows weighs the clusters, and lets the farthest rows, whose group a sample may
+// have missed, compete for the centres.
+std::vector<double> weigh_and_top_up(const Problem& problem, Centers& centers, bool top_up) {
+  const Rows& rows = problem.rows();
+  const std::vector<Label> labels = nearest(rows, centers.view(), problem.team());
+  std::vector<double> masses(centers.size());
+  for (Index row = 0; row < rows.size(); ++row) masses[labels[row]] += problem.weights()[row];
+  if (!top_up) return masses;
+
+  std::vector<double> squares = own_squares(rows, centers.view(), labels.data(), problem.team());
+  for (Index row = 0; row < rows.size(); ++row) squares[row] *= problem.weights()[row] > 0 ? 1 : 0;
+  const std::vector<Index> farthest = greatest(squares, std::max<Index>(1024, 4 * centers.size()));
+  const auto far_rows = rows.select(farthest);
+  relocate(centers, masses, indices({0, centers.size()}),
+           {*far_rows, pick(problem.weights(), farthest), pick(squares, farthest)}, problem.team());
+  return masses;
+}
+
+// The rules for ending early.
+class Patience {
+ public:
+  Patience(const MiniBatchOptions& options, double shift) : options_(options), shift_(shift) {}
+
+  bool runs_out(const MovingMeans::Step& step) {
+    idle_ = step.gain <= kLeastGain * std::max(step.loss, 0.0) ? idle_ + 1 : 0;
+    return (options_.tol > 0 && step.shift <= shift_) ||
+           (options_.max_no_improvement >= 0 && idle_ >= std::max(1, options_.max_no_improvement));
+  }
+
+ private:
+  const MiniBatchOptions& options_;
+  double shift_;
+  Index idle_ = 0;
+};
+
+MiniBatchResult fit_once(const Problem& problem, const MiniBatchOptions& options,
+                         const Sampler& sampler, double shift, int start, const Reporter& report) {
+  const Rows& rows = problem.rows();
+  Team& team = problem.team();
+  const Index n = rows.size();
+  const Index batch_size = std::min(options.batch_size, n);
+  Random random(options.seed, start);
+  Centers first = seed_on_sample(problem, options, sampler, start, random);
+  std::vector<double> masses = weigh_and_top_up(problem, first, !options.init);
+  MovingMeans means(std::move(first), std::vector<double>(options.n_clusters), std::move(masses),
+                    kFitHaste);
+
+  // Moving the centres takes time in proportion to their width, so very wide ones, as for text,
+  // move once for several steps' rows.
+  const Index together =
+      std::clamp<Index>(rows.cols() / (4 * std::max<Index>(batch_size, 1024)), 1, n / batch_size);
+  std::vector<Index> drawn(together * batch_size);
+  sampler.fill(drawn, random);
+  const auto batch = rows.select(drawn);
+  const auto screen = batch->screen({options.n_clusters}, team);
+  const auto assigner = make_plain_assigner(*batch, *screen, options.n_clusters, team);
+  const double unit = problem.weights().total({0, n}) / static_cast<double>(n);
+
+  Patience patience(options, shift);
+  Convergence convergence;
+  Index steps = 0;
+  for (bool ended = false; !ended;) {
+    const Index last = ++convergence.iterations * n / batch_size;
+    while (steps < last && !convergence.converged) {
+      const Index count = std::min(together, last - steps);
+      drawn.resize(count * batch_size);
+      sampler.fill(drawn, random);
+      const double ratio =
+          steps % kStepsBetweenRelocations < count ? options.reassignment_ratio : 0;
+      convergence.converged =
+          patience.runs_out(means.step(*batch, {}, unit, *assigner, ratio, team));
+      steps += count;
+    }
+    ended = report(convergence.iterations, means.centers().returned()) || convergence.converged ||
+            convergence.iterations == options.max_iter;
+  }
+  convergence.iterations = static_cast<int>(ceil_div(steps * batch_size, n));
+
+  LocalPass pass = problem.make_plain_pass();
+  convergence.clusters_found = assign_and_fill(pass, means.centers());
+  MiniBatchResult fit{problem.result(pass, means.centers(), convergence), {}};
+  fit.state = {fit.centers, {}, steps, rows.shape().single_precision};
+  for (Index c = 0; c < options.n_clusters; ++c) {
+    fit.state.weights.push_back(problem.weights().restore(pass.sums().weight(c)));
+  }
+  return fit;
+}
+
+}  // namespace
+
+MiniBatchResult minibatch_kmeans(const Dataset& data, const MiniBatchOptions& options) {
+  constexpr int kStartsIfRandom = 3;
+  require_options(options);
+  Team team(options);
+  const Problem problem(data, options, false, team);
+  const Sampler sampler(problem.rows().size(), problem.weights());
+  const double shift = options.tol > 0 ? options.tol * mean_variance(problem.rows(), team) : 0;
+  const int n_starts = count_starts(options, kStartsIfRandom);
+  const auto run = [&](int start) {
+    return fit_once(problem, options, sampler, shift, start,
+                    {options, start, n_starts, options.max_iter});
+  };
+  return best_start(n_starts, run, [](const MiniBatchResult& fit) { return fit.inertia; });
+}
+
+MiniBatchResult minibatch_step(const Dataset& batch, const MiniBatchState& state,
+                               const MiniBatchOptions& options) {
+  require_options(options);
+  Team team(options);
+  const auto rows = make_rows(batch, options.metric, team);
+  const Weights weights = fitting_weights(*rows, options.sample_weight);
+  const Index k = options.n_clusters;
+  const bool fresh = state.centers.rows == 0;
+  Rows::Shape shape = rows->shape();
+  if (!fresh) shape.single_precision = state.single_precision;
+  require(fresh || length(state.weights) == k, "The stream has ", state.weights.size(),
+          " centres, but n_clusters=", k, ".");
+  const auto seed = [&] {
+    Random random(options.seed);
+    const Problem problem(batch, options, false, team);
+    return seed_on_sample(problem, options, {rows->size(), weights}, 0, random);
+  };
+  const std::vector<double> taken =
+      fresh ? std::vector<double>(std::max<Index>(k, 0)) : state.weights;
+  MovingMeans means(fresh ? seed() : checked_centers(state.centers, k, shape), taken, taken,
+                    kStreamHaste);
+
+  const auto screen = rows->screen({k}, team);
+  const auto assigner = make_plain_assigner(*rows, *screen, k, team);
+  means.step(*rows, weights, weights.restore(1), *assigner, options.reassignment_ratio, team);
+
+  MiniBatchResult fit;
+  fit.centers = means.centers().returned();
+  fit.labels.resize(rows->size());
+  assigner->assign(means.centers().view(), fit.labels.data());
+  const double total =
+      total_square(*rows, means.centers().view(), fit.labels.data(), weights, team);
+  fit.inertia = finish_labels(*rows, total, weights, options.sample_weight, fit.labels);
+  fit.clusters_found = options.n_clusters;
+  fit.state = {fit.centers, means.masses(), state.steps + 1, shape.single_precision};
+  return fit;
+}
+
+}  // namespace effclust

@@ -1,0 +1,24 @@
+"""Learn a photograph's palette one strip at a time, with a pause in the middle."""
+
+import pickle
+
+import numpy as np
+from sklearn.datasets import load_sample_image
+
+from effclust import KMeans, MiniBatchKMeans
+
+photo = load_sample_image("china.jpg")
+pixels = photo.reshape(-1, 3)
+strips = [photo[:, first::40].reshape(-1, 3) for first in np.random.default_rng(0).permutation(40)]
+
+stream = MiniBatchKMeans(16, random_state=0)
+for strip in strips[:20]:
+    stream.partial_fit(strip)
+stream = pickle.loads(pickle.dumps(stream))
+for strip in strips[20:]:
+    stream.partial_fit(strip)
+
+full = KMeans(16, random_state=0).fit(pixels).inertia_
+sampled = MiniBatchKMeans(16, random_state=0).fit(pixels).inertia_
+print(f"Loss against full K-means: {-stream.score(pixels) / full:.3f} for one pass of the stream,")
+print(f"and {sampled / full:.3f} for a mini-batch fit.")
