@@ -42,8 +42,6 @@ EffectiveGraph graph_of(const py::dict& from) {
           from["unreachable"].cast<double>()};
 }
 
-}  // namespace
-
 EffectiveOptions effective_options(const py::kwargs& all) {
   const Keywords keywords(all);
   auto options = keywords.fit<EffectiveOptions>();
@@ -57,7 +55,7 @@ EffectiveOptions effective_options(const py::kwargs& all) {
   return options;
 }
 
-py::dict to_dict(EffectiveResult& fit) {
+py::dict fit_to_dict(EffectiveResult& fit) {
   EffectiveClusters& kept = fit.clusters;
   const py::dict clusters("graph"_a = graph_to_dict(std::move(kept.graph)),
                           "memberships"_a = to_array(std::move(kept.memberships)),
@@ -68,6 +66,8 @@ py::dict to_dict(EffectiveResult& fit) {
                   "medoids"_a = to_array(std::move(fit.medoids)), "iterations"_a = fit.iterations,
                   "collapsed"_a = fit.collapsed, "clusters_found"_a = fit.clusters_found);
 }
+
+}  // namespace
 
 void bind_effective(py::module_& module) {
   py::enum_<LassoSolver>(module, "LassoSolver")
@@ -113,7 +113,20 @@ void bind_effective(py::module_& module) {
 
   module.def("effective_clustering", [](const py::object& x, const py::kwargs& all) {
     EffectiveResult fit = without_gil(effective_clustering, dataset(x), effective_options(all));
-    return to_dict(fit);
+    return fit_to_dict(fit);
+  });
+
+  module.def("effective_sweep", [](const py::object& x, const py::kwargs& all) {
+    const ChooseLabelling choose = [function = py::handle(all["choose"])](
+                                       MatrixView<double> distances, const auto& labellings) {
+      const py::gil_scoped_acquire gil;
+      py::list arrays;
+      for (std::vector<Label> labels : labellings) arrays.append(to_array(std::move(labels)));
+      return py::cast<Index>(function(to_array(Matrix<double>(distances)), arrays));
+    };
+    EffectiveResult fit = without_gil(effective_sweep, dataset(x), effective_options(all),
+                                      copy_of<int>(all["ks"]), choose);
+    return fit_to_dict(fit);
   });
 
   module.def("effective_predict", [](const py::dict& kept, const py::object& x, int n_threads) {

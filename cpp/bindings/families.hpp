@@ -2,7 +2,6 @@
 #pragma once
 
 #include "arrays.hpp"
-#include "effclust/effective.hpp"
 #include "effclust/fuzzy.hpp"
 #include "effclust/kmeans.hpp"
 
@@ -12,12 +11,11 @@ void bind_kmeans(py::module_& module);
 void bind_medoids(py::module_& module);
 void bind_fuzzy(py::module_& module);
 void bind_effective(py::module_& module);
+void bind_scores(py::module_& module);
 void bind_chunks(py::module_& module);
 
 KMeansOptions kmeans_options(const Keywords& keywords);
 py::dict to_dict(KMeansResult& fit);
-EffectiveOptions effective_options(const py::kwargs& all);
-py::dict to_dict(EffectiveResult& fit);
 FuzzyOptions fuzzy_options(const Keywords& keywords);
 py::dict to_dict(FuzzyResult& fit);
 

@@ -44,6 +44,7 @@ py::dict with_state(MiniBatchResult fit) {
 KMeansOptions kmeans_options(const Keywords& keywords) {
   auto options = center_options<KMeansOptions>(keywords);
   keywords.read("algorithm", options.algorithm);
+  keywords.read("refine", options.refine);
   return options;
 }
 

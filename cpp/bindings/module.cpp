@@ -33,6 +33,7 @@ PYBIND11_MODULE(_core, module) {
   bind_kmeans(module);
   bind_medoids(module);
   bind_fuzzy(module);
+  bind_scores(module);
   bind_chunks(module);
   bind_effective(module);
 }

@@ -9,7 +9,8 @@ from effclust._kmedoids import KMedoids
 from effclust._lasso import sparse_reconstruction
 from effclust._minibatch import MiniBatchKMeans
 from effclust._runtime import build_info
-from effclust._scores import clustering_accuracy
+from effclust._scores import clustering_accuracy, silhouette_samples, silhouette_score
+from effclust._selection import Selection, select_k
 
 __version__: str = _core.version
 
@@ -22,10 +23,14 @@ __all__ = [
     "KMeans",
     "KMedoids",
     "MiniBatchKMeans",
+    "Selection",
     "build_info",
     "clustering_accuracy",
     "effective_distance",
     "k_means",
     "kmeans_plusplus",
+    "select_k",
+    "silhouette_samples",
+    "silhouette_score",
     "sparse_reconstruction",
 ]

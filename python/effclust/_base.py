@@ -14,7 +14,7 @@ from sklearn.base import (
 )
 from sklearn.callback import CallbackSupportMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from effclust import _core
@@ -27,9 +27,11 @@ from effclust._inputs import (
     Labels,
     RandomState,
     as_count,
+    as_random_state,
     as_samples,
     as_seed,
     as_threads,
+    empty_table,
     result_dtype,
 )
 from effclust._progress import Progress
@@ -176,10 +178,7 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         if isinstance(self.init, str):
             return {"init": None, "n_init": n_init}
         if callable(self.init):
-            generator = self.random_state
-            if isinstance(generator, np.random.Generator):
-                generator = np.random.RandomState(generator.bit_generator)
-            generator = check_random_state(generator)
+            generator = as_random_state(self.random_state)
             dense = isinstance(samples, np.ndarray)
             view = np.broadcast_to(samples, samples.shape) if dense else samples  # Read-only.
             return {
@@ -203,13 +202,3 @@ def _as_centers(init: Data) -> Data:
         return init
     dense = init.toarray() if sparse.issparse(init) else init
     return check_array(dense, dtype=np.float64, input_name="init")
-
-
-def empty_table(rows: int, columns: int, dtype: Any) -> Floats:
-    """An array for the core to fill, refused at once if it cannot fit in memory."""
-    _core.require_memory(
-        float(rows) * columns * np.dtype(dtype).itemsize,
-        f"A {rows} x {columns} result",
-        "Pass fewer rows at a time.",
-    )
-    return np.empty((rows, columns), dtype)

@@ -8,8 +8,18 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils._param_validation import StrOptions
 
 from effclust import _core
-from effclust._base import Estimator, empty_table
-from effclust._inputs import AUTO, COUNT, POSITIVE, THREADS, Data, Floats, as_count, as_threads
+from effclust._base import Estimator
+from effclust._inputs import (
+    AUTO,
+    COUNT,
+    POSITIVE,
+    THREADS,
+    Data,
+    Floats,
+    as_count,
+    as_threads,
+    empty_table,
+)
 from effclust._lasso import as_square_csr
 
 

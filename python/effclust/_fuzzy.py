@@ -7,7 +7,7 @@ from sklearn.callback import with_callbacks
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from effclust import _core
-from effclust._base import CenterClusterer, empty_table
+from effclust._base import CenterClusterer
 from effclust._inputs import (
     AUTO,
     COUNT,
@@ -17,6 +17,7 @@ from effclust._inputs import (
     RandomState,
     as_threads,
     as_weights,
+    empty_table,
     result_dtype,
 )
 

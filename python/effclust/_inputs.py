@@ -10,6 +10,8 @@ from scipy import sparse
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils._param_validation import Interval, Options, StrOptions
 
+from effclust import _core
+
 Data: TypeAlias = Any  # An array, a list, a data frame or a SciPy sparse matrix.
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Labels: TypeAlias = NDArray[np.int32]
@@ -87,6 +89,13 @@ def as_seed(random_state: RandomState) -> int:
     return int(check_random_state(random_state).randint(2**63, dtype=np.int64))
 
 
+def as_random_state(random_state: RandomState) -> np.random.RandomState:
+    if isinstance(random_state, np.random.Generator):
+        return np.random.RandomState(random_state.bit_generator)
+    generator: np.random.RandomState = check_random_state(random_state)
+    return generator
+
+
 def as_threads(n_threads: int | None) -> int:
     """The core's spelling, in which 0 is the default."""
     return 0 if n_threads is None or n_threads == -1 else n_threads
@@ -95,3 +104,13 @@ def as_threads(n_threads: int | None) -> int:
 def as_count(value: int | str | None) -> int:
     """The core's spelling, in which 0 stands for "auto" and None."""
     return 0 if value is None or isinstance(value, str) else value
+
+
+def empty_table(rows: int, columns: int, dtype: Any) -> Floats:
+    """An array for the core to fill, refused at once if it cannot fit in memory."""
+    _core.require_memory(
+        float(rows) * columns * np.dtype(dtype).itemsize,
+        f"A {rows} x {columns} result",
+        "Pass fewer rows at a time.",
+    )
+    return np.empty((rows, columns), dtype)

@@ -104,6 +104,9 @@ class KMeans(BaseKMeans):
     metric : {"euclidean", "cosine"}, default="euclidean"
         "cosine" is spherical K-means: centres have length 1, and the loss is one minus the cosine.
         A row of zeros moves no centre, is at distance 1 from all, and gets label 0.
+    refine : bool, default=False
+        After convergence, add centres where the loss is largest and merge away the least useful,
+        for as long as that helps. This usually beats ten starts, in less time.
     n_threads : int or None, default=None
         None or -1 takes the cores that the process may use. The result does not depend on it.
 
@@ -130,6 +133,7 @@ class KMeans(BaseKMeans):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **BaseKMeans._parameter_constraints,
         "copy_x": ["boolean"],
+        "refine": ["boolean"],
         "algorithm": [StrOptions({"auto", "lloyd", "elkan"})],
     }
 
@@ -146,6 +150,7 @@ class KMeans(BaseKMeans):
         copy_x: bool = True,
         algorithm: str = "auto",
         metric: str = "euclidean",
+        refine: bool = False,
         n_threads: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
@@ -158,6 +163,7 @@ class KMeans(BaseKMeans):
         self.copy_x = copy_x
         self.algorithm = algorithm
         self.metric = metric
+        self.refine = refine
         self.n_threads = n_threads
 
     @with_callbacks
@@ -168,7 +174,11 @@ class KMeans(BaseKMeans):
 
     def _options(self, samples: Data, sample_weight: Data) -> dict[str, Any]:
         algorithm = getattr(_core.Algorithm, self.algorithm)
-        return {**super()._options(samples, sample_weight), "algorithm": algorithm}
+        return {
+            **super()._options(samples, sample_weight),
+            "algorithm": algorithm,
+            "refine": self.refine,
+        }
 
 
 def k_means(
@@ -186,6 +196,7 @@ def k_means(
     algorithm: str = "auto",
     return_n_iter: bool = False,
     metric: str = "euclidean",
+    refine: bool = False,
     n_threads: int | None = None,
 ) -> tuple[Any, ...]:
     """Fit `KMeans`, and give ``(centers, labels, inertia)``, then ``n_iter`` if asked.
@@ -208,6 +219,7 @@ def k_means(
         copy_x=copy_x,
         algorithm=algorithm,
         metric=metric,
+        refine=refine,
         n_threads=n_threads,
     ).fit(X, sample_weight=sample_weight)
     result = (model.cluster_centers_, model.labels_, model.inertia_)

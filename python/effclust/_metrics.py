@@ -8,7 +8,7 @@ from sklearn.metrics import pairwise_distances
 from sklearn.utils import assert_all_finite
 
 from effclust import _core
-from effclust._inputs import Data, Floats, Indices, result_dtype
+from effclust._inputs import Data, Floats, Indices, as_threads, empty_table, result_dtype
 
 Metric: TypeAlias = str | Callable[..., float]
 
@@ -52,3 +52,14 @@ def as_source(X: Data, metric: Metric, parameters: dict[str, Any]) -> tuple[Data
         return measure(X[rows], X[columns], metric, parameters)
 
     return X, between
+
+
+def distance_matrix(X: Data, metric: Metric, n_threads: int | None) -> Floats:
+    """The distances between all rows, with a diagonal of 0."""
+    if isinstance(X, np.ndarray) and (known := built_in(metric)) is not None:
+        matrix = empty_table(len(X), len(X), result_dtype(X))
+        _core.distances(X, X, known, matrix, as_threads(n_threads))
+    else:
+        matrix = measure(X, X, metric, fitted_parameters(X, metric))
+    np.fill_diagonal(matrix, 0)
+    return matrix

@@ -108,6 +108,14 @@ struct EffectiveResult : EffectiveAssignment {
 /// EK-means, EK-medoids or EFCM.
 EffectiveResult effective_clustering(const Dataset& data, const EffectiveOptions& options);
 
+/// Gives the place of the best of several labellings of the nodes, from the distances between them.
+using ChooseLabelling = std::function<Index(MatrixView<double> distances,
+                                            const std::vector<std::vector<Label>>& labellings)>;
+
+/// Clusters one graph with each of `counts`, none above `n_clusters`, and finishes the chosen one.
+EffectiveResult effective_sweep(const Dataset& data, const EffectiveOptions& options,
+                                const std::vector<int>& counts, const ChooseLabelling& choose);
+
 EffectiveAssignment effective_predict(const EffectiveClusters& clusters, const Dataset& data,
                                       const RunOptions& options = {});
 

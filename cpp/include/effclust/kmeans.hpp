@@ -42,6 +42,9 @@ struct KMeansOptions : CenterOptions {
   /// A start ends once the centres' summed squared shift is at most this many times the mean of
   /// the columns' variances. With 0 it ends when no label changes.
   double tol = 1e-4;
+  /// After convergence, add centres where the loss is largest and merge away the least useful, for
+  /// as long as that helps. Its steps are neither counted nor reported.
+  bool refine = false;
 };
 
 struct KMeansResult {

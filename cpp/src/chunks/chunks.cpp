@@ -10,7 +10,7 @@ namespace {
 
 // Passes over the chunks are dear, so a start is a whole K-means fit to a weighted sample. The
 // first sample's seeds show where the loss is, and a second sample follows that.
-Centers start_from_samples(RemotePass& pass, const CenterOptions& options, int start) {
+Centers start_from_samples(RemotePass& pass, const KMeansOptions& options, int start) {
   const Index k = options.n_clusters;
   if (options.init) return checked_centers(options.init(start), k, pass.shape());
   Random random(options.seed, start);
@@ -21,6 +21,7 @@ Centers start_from_samples(RemotePass& pass, const CenterOptions& options, int s
     sample.weights.resize(sample.rows.rows);
     KMeansOptions local;
     static_cast<CenterOptions&>(local) = options;
+    local.refine = options.refine;
     local.on_progress = nullptr;
     local.n_init = 1;
     local.seed = random.below(Index{1} << 52);

@@ -104,6 +104,12 @@ class MeasuredSpace final : public Space<double> {
   Team& team_;
 };
 
+Rows::Shape shape_of_source(const Dissimilarity& source) {
+  if (const auto* samples = std::get_if<Samples>(&source)) return shape_of(samples->data);
+  if (const auto* given = std::get_if<Precomputed>(&source)) return shape_of(given->matrix);
+  return {std::get<Measured>(source).rows};
+}
+
 // Between rows and points of length 1, the squared distance orders as the cosine does.
 Nearest nearest_by_squares(const Samples& samples, MatrixView<double> points, Team& team) {
   const bool cosine = samples.metric == Metric::kCosine;
@@ -179,12 +185,10 @@ Table<T> Space<T>::whole() const {
   return table(indices({0, size()}));
 }
 
+Index count_rows(const Dissimilarity& source) { return shape_of_source(source).rows; }
+
 bool needs_doubles(const Dissimilarity& source) {
-  if (const auto* samples = std::get_if<Samples>(&source)) {
-    return !shape_of(samples->data).single_precision;
-  }
-  const auto* given = std::get_if<Precomputed>(&source);
-  return given == nullptr || !shape_of(given->matrix).single_precision;
+  return !shape_of_source(source).single_precision;
 }
 
 template <class T>

@@ -83,6 +83,8 @@ class Space {
   [[nodiscard]] virtual bool symmetric() const { return false; }
 };
 
+Index count_rows(const Dissimilarity& source);
+
 // Whether `source` is to be read as `Space<double>` rather than `Space<float>`.
 bool needs_doubles(const Dissimilarity& source);
 

@@ -2,6 +2,7 @@
 
 #include "effective/means.hpp"
 #include "effective/memberships.hpp"
+#include "effective/merge.hpp"
 #include "effective/paths.hpp"
 #include "effective/sample.hpp"
 #include "fuzzy/iterate.hpp"
@@ -113,6 +114,29 @@ NodeClusters Embedding::cluster_nodes(const EffectiveOptions& options) const {
              : cluster_as_published(table(), k, options, team_);
 }
 
+// A few stray edges between two long shapes make their ends nearer than each shape's own, which is
+// why it takes a merge to find them. So the cleanest merge counts as disconnecting the graph.
+Matrix<double> Embedding::distances_to_judge(const std::vector<NodeClusters>& found) const {
+  const Index n = table().size;
+  std::vector<Label> parts(n);
+  double least = INFINITY;
+  for (const NodeClusters& clusters : found) {
+    if (!clusters.merged) continue;
+    const std::vector<Label> labels = hardened(clusters.memberships);
+    const Index k = clusters.memberships.cols;
+    const double cut = normalized_cut(between_.links, labels, k) / static_cast<double>(k);
+    if (cut < least) parts = labels;
+    least = std::min(least, cut);
+  }
+  Matrix<double> distances({table().data, n, n});
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j < n; ++j) {
+      if (parts[i] != parts[j]) distances.row(i)[j] = graph_.unreachable;
+    }
+  }
+  return distances;
+}
+
 EffectiveResult Embedding::extend(NodeClusters found, const EffectiveOptions& options) {
   const Index k = options.n_clusters;
   // With fewer distinct rows than clusters, the other clusters stay empty.
@@ -138,6 +162,26 @@ EffectiveResult effective_clustering(const Dataset& data, const EffectiveOptions
   Team team(options);
   Embedding embedding(data, options, team);
   return embedding.extend(embedding.cluster_nodes(options), options);
+}
+
+EffectiveResult effective_sweep(const Dataset& data, const EffectiveOptions& options,
+                                const std::vector<int>& counts, const ChooseLabelling& choose) {
+  Team team(options);
+  Embedding embedding(data, options, team);
+  EffectiveOptions each = options;
+  std::vector<NodeClusters> found;
+  std::vector<std::vector<Label>> labellings;
+  for (const int count : counts) {
+    require(count > 0 && count <= options.n_clusters, "A count of ", count,
+            " is not from 1 to n_clusters.");
+    each.n_clusters = count;
+    found.push_back(embedding.cluster_nodes(each));
+    labellings.push_back(hardened(found.back().memberships));
+  }
+  const Index place = choose(embedding.distances_to_judge(found), labellings);
+  require(Range{0, length(counts)}.contains(place), "No labelling has the place ", place, ".");
+  each.n_clusters = counts[place];
+  return embedding.extend(std::move(found[place]), each);
 }
 
 EffectiveAssignment effective_predict(const EffectiveClusters& clusters, const Dataset& data,

@@ -12,8 +12,8 @@ class Embedding {
   // The sample of rows suits up to `options.n_clusters` clusters.
   Embedding(const Dataset& data, const EffectiveOptions& options, Team& team);
 
-  // The distances between the nodes.
-  [[nodiscard]] const Table<double>& table() const { return between_.table; }
+  // The distances between the nodes, by which to judge some labellings of them.
+  [[nodiscard]] Matrix<double> distances_to_judge(const std::vector<NodeClusters>& found) const;
 
   // `options` may differ from the first ones in all but the graph and the sample.
   [[nodiscard]] NodeClusters cluster_nodes(const EffectiveOptions& options) const;
@@ -21,6 +21,8 @@ class Embedding {
   [[nodiscard]] EffectiveResult extend(NodeClusters found, const EffectiveOptions& options);
 
  private:
+  [[nodiscard]] const Table<double>& table() const { return between_.table; }
+
   Team& team_;
   const DenseRows<double> rows_;
   EffectiveGraph graph_;

@@ -20,6 +20,7 @@ struct NodeClusters {
   double m = 0;
   int iterations = 0;
   bool collapsed = false;
+  bool merged = false;
 };
 
 // Both find `k` clusters, which is at most the number of nodes.

@@ -38,19 +38,23 @@ KMedoidsResult swap_medoids(const Table<double>& table, Index k, const Effective
 }
 
 // The fuzzy steps favour round clusters, and would undo a merge unless the clusters are set apart.
-NodeClusters soften(const Table<double>& table, const Matrix<double>& hard, bool merged,
-                    const EffectiveOptions& options, Team& team) {
-  const double gap = merged ? *std::max_element(table.row(0), table.row(table.size)) : 0;
-  double m = options.m > 0 ? options.m : kFuzzifier;
-  for (int halvings = 0; halvings <= kMostHalvings; ++halvings, m = 1 + (m - 1) / 2) {
-    Fuzzy fit = fuzzy_steps(table, hard, gap, m, options.max_iter, keep_going, team);
-    const bool collapsed = is_flat(fit.memberships) ||
-                           count_clusters(hardened(fit.memberships), hard.cols) < hard.cols;
-    if (!collapsed || options.m > 0) {
-      return {std::move(fit.memberships), {}, m, fit.iterations, collapsed};
-    }
+// If no m keeps all clusters, the memberships stay hard.
+void soften(const Table<double>& table, NodeClusters& found, const EffectiveOptions& options,
+            Team& team) {
+  const Index k = found.memberships.cols;
+  const double gap = found.merged ? *std::max_element(table.row(0), table.row(table.size)) : 0;
+  found.m = options.m > 0 ? options.m : kFuzzifier;
+  for (int halvings = 0; halvings <= kMostHalvings; ++halvings, found.m = 1 + (found.m - 1) / 2) {
+    Fuzzy fit =
+        fuzzy_steps(table, found.memberships, gap, found.m, options.max_iter, keep_going, team);
+    const bool collapsed =
+        is_flat(fit.memberships) || count_clusters(hardened(fit.memberships), k) < k;
+    if (collapsed && options.m == 0) continue;
+    found.memberships = std::move(fit.memberships);
+    found.iterations = fit.iterations;
+    found.collapsed = collapsed;
+    return;
   }
-  return {hard, {}, m, options.max_iter};
 }
 
 }  // namespace
@@ -72,7 +76,7 @@ NodeClusters cluster_by_walks(const NodeGraph& nodes, Index k, const EffectiveOp
     const auto merged =
         merge_under(std::max(kBar * cut(means.labels), kBarForMedoids * cut(fit.labels)));
     if (!merged.empty())
-      return {one_hot(merged, k), central_nodes(table, merged, k), 0, fit.iterations};
+      return {one_hot(merged, k), central_nodes(table, merged, k), 0, fit.iterations, false, true};
     return {one_hot(fit.labels, k), std::move(fit.medoids), 0, fit.iterations};
   }
   const auto run = [&](int start) {
@@ -83,9 +87,14 @@ NodeClusters cluster_by_walks(const NodeGraph& nodes, Index k, const EffectiveOp
   const Labelling best =
       best_start(options.n_init, run, [](const Labelling& fit) { return fit.cost; });
   const std::vector<Label> merged = merge_under(kBar * cut(best.labels));
-  Matrix<double> hard = one_hot(merged.empty() ? best.labels : merged, k);
-  if (options.method == EffectiveMethod::kMeans) return {std::move(hard), {}, 0, best.iterations};
-  return soften(table, hard, !merged.empty(), options, team);
+  NodeClusters found{one_hot(merged.empty() ? best.labels : merged, k),
+                     {},
+                     0,
+                     best.iterations,
+                     false,
+                     !merged.empty()};
+  if (options.method == EffectiveMethod::kFuzzy) soften(table, found, options, team);
+  return found;
 }
 
 }  // namespace effclust

@@ -30,6 +30,7 @@ class ClusterSums {
   void mean(Index cluster, double* out) const;
   // Whether rows have come or gone since this was last asked.
   bool take_change(Index cluster) { return std::exchange(changed_[cluster], 0) != 0; }
+  void mark_all_changed() { std::fill(changed_.begin(), changed_.end(), 1); }
 
  private:
   struct Tally {

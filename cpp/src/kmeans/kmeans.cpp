@@ -1,6 +1,7 @@
 #include "effclust/kmeans.hpp"
 
 #include "kmeans/problem.hpp"
+#include "kmeans/refine.hpp"
 #include "kmeans/seeding.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/starts.hpp"
@@ -21,8 +22,18 @@ KMeansResult kmeans(const Dataset& data, const KMeansOptions& options) {
     const Reporter report(options, start, n_starts, options.max_iter);
     Random random(options.seed, start);
     Centers centers = problem.starting_centers(start, random);
-    LocalPass pass = problem.make_pass(centers, options.algorithm);
-    const Convergence convergence = lloyd(pass, centers, stopping(options, variance, report), team);
+    const auto make_pass = [&](const Centers& first) {
+      return problem.make_pass(first, options.algorithm, options.refine ? 2 : 1);
+    };
+    LocalPass pass = make_pass(centers);
+    Stopping stop = stopping(options, variance, report);
+    Convergence convergence = lloyd(pass, centers, stop, team);
+    if (options.refine && !convergence.stopped) {
+      breathe(pass, centers, make_pass, random, team);
+      stop.report = nullptr;
+      const Convergence last = lloyd(pass, centers, stop, team);
+      convergence = {convergence.iterations, last.converged, last.clusters_found};
+    }
     return problem.result(pass, centers, convergence);
   };
   return best_start(n_starts, run, [](const KMeansResult& fit) { return fit.inertia; });

@@ -52,16 +52,20 @@ double update(Pass& pass, Centers& centers, Team& team) {
 }  // namespace
 
 // A step in which no label changes leaves the means as they are, so the shift alone can tell.
-Convergence lloyd(Pass& pass, Centers& centers, const Stopping& stop, Team& team) {
+Convergence take_steps(Pass& pass, Centers& centers, const Stopping& stop, Team& team) {
   Convergence result;
-  for (bool stopped = false; !stopped;) {
+  while (!result.converged && !result.stopped && result.iterations < stop.max_iter) {
     pass.assign(centers);
     repair(pass, centers);
     result.converged = update(pass, centers, team) <= stop.shift;
     ++result.iterations;
-    stopped = (stop.report && stop.report(result.iterations, centers)) || result.converged ||
-              result.iterations == stop.max_iter;
+    result.stopped = stop.report && stop.report(result.iterations, centers);
   }
+  return result;
+}
+
+Convergence lloyd(Pass& pass, Centers& centers, const Stopping& stop, Team& team) {
+  Convergence result = take_steps(pass, centers, stop, team);
   result.clusters_found = assign_and_fill(pass, centers);
   return result;
 }

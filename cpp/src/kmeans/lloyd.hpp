@@ -53,13 +53,17 @@ struct Convergence {
   int iterations = 0;
   bool converged = false;
   int clusters_found = 0;
+  bool stopped = false;  // By the report.
 };
 
 // Alternates assignment and update until the centres settle. On return, `pass` has assigned the
 // rows to the centres as they stand, and no cluster is empty that could be filled.
 Convergence lloyd(Pass& pass, Centers& centers, const Stopping& stop, Team& team);
 
-// That last assignment on its own. It gives the number of clusters that hold rows.
+// Its steps on their own, each of which ends with the update.
+Convergence take_steps(Pass& pass, Centers& centers, const Stopping& stop, Team& team);
+
+// Its last assignment on its own. It gives the number of clusters that hold rows.
 int assign_and_fill(Pass& pass, Centers& centers);
 
 }  // namespace effclust

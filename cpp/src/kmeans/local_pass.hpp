@@ -30,6 +30,10 @@ class LocalPass final : public Pass {
     return total_square(rows_, centers.view(), labels_.data(), weights_, team_);
   }
 
+  // Makes the next update place every centre, as it must after they were moved by other means.
+  void forget_means() { sums_.mark_all_changed(); }
+
+  [[nodiscard]] const Rows& rows() const { return rows_; }
   [[nodiscard]] std::vector<Label>& labels() { return labels_; }
   [[nodiscard]] const ClusterSums& sums() const { return sums_; }
 

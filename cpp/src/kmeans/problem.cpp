@@ -55,12 +55,12 @@ Centers Problem::starting_centers(int start, Random& random) const {
   return {rows_->gather(chosen), rows_->shape()};
 }
 
-LocalPass Problem::make_pass(const Centers& centers, Algorithm algorithm) const {
+LocalPass Problem::make_pass(const Centers& centers, Algorithm algorithm, int passes) const {
   const auto assigner = [&] {
     if (algorithm == Algorithm::kElkan) {
       return make_elkan_assigner(*rows_, *screen_, centers.size(), team_);
     }
-    const double bytes = algorithm == Algorithm::kAuto ? spare_bytes_ : 0;
+    const double bytes = algorithm == Algorithm::kAuto ? spare_bytes_ / passes : 0;
     return make_grouped_assigner(*rows_, *screen_, centers.view(), bytes, team_);
   };
   return {*rows_, weights_, assigner(), centers.size(), team_};

@@ -21,7 +21,9 @@ class Problem {
 
   [[nodiscard]] Centers starting_centers(int start, Random& random) const;
 
-  [[nodiscard]] LocalPass make_pass(const Centers& centers, Algorithm algorithm) const;
+  // `passes` of them will share the memory for bounds.
+  [[nodiscard]] LocalPass make_pass(const Centers& centers, Algorithm algorithm,
+                                    int passes = 1) const;
   [[nodiscard]] LocalPass make_plain_pass() const;
   // Takes the labels out of `pass`.
   [[nodiscard]] KMeansResult result(LocalPass& pass, const Centers& centers,
