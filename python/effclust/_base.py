@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from sklearn.base import (
 from sklearn.callback import CallbackSupportMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
+from sklearn.utils._param_validation import make_constraint
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from effclust import _core
@@ -37,6 +39,12 @@ from effclust._inputs import (
 from effclust._progress import Progress
 
 
+@cache
+def _constraints_of(cls: Any) -> list[tuple[str, list[Any]]]:
+    names = [name for name in cls._get_param_names() if name in cls._parameter_constraints]
+    return [(name, [*map(make_constraint, cls._parameter_constraints[name])]) for name in names]
+
+
 class Estimator(BaseEstimator):
     """Reads input without touching the fitted attributes, which change only on success."""
 
@@ -50,7 +58,11 @@ class Estimator(BaseEstimator):
         return as_samples(X, self, accept_sparse=self._accepts_sparse)
 
     def _training_samples(self, X: Data) -> Data:
-        self._validate_params()
+        # scikit-learn's check takes as long as a small fit, so it only words the refusal.
+        for name, constraints in _constraints_of(type(self)):
+            value = getattr(self, name)
+            if not any(constraint.is_satisfied_by(value) for constraint in constraints):
+                self._validate_params()
         return self._samples(X)
 
     def _new_samples(self, X: Data) -> Data:
@@ -63,7 +75,10 @@ class Estimator(BaseEstimator):
         return samples
 
     def _store(self, X: Data, **attributes: Any) -> None:
-        validate_data(self, X, skip_check_array=True)
+        if type(X) is np.ndarray and "feature_names_in_" not in vars(self):
+            self.n_features_in_ = X.shape[1]
+        else:
+            validate_data(self, X, skip_check_array=True)
         vars(self).update(attributes)
 
     def __sklearn_tags__(self) -> Any:

@@ -48,7 +48,7 @@ constexpr decltype(Limits::bytes) bytes = nullptr;
 double bytes(float* sink) {
   return 4 * repeat(sink, [](Floats sum, Floats value) {
            const Ints word = preinterpret<Ints>(value);
-           return preinterpret<Floats>(add_byte_products(preinterpret<Ints>(sum), word, word));
+           return preinterpret<Floats>(Bytes::add_products(preinterpret<Ints>(sum), word, word));
          });
 }
 #endif

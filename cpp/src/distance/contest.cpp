@@ -19,7 +19,7 @@ Contest::Contest(const Rows& rows, Screen& screen, const Groups& groups,
       group_of_(group_of),
       batch_(screen, groups.size),
       leader_lower_(block_rows),
-      group_lower_(round_up(groups.size, kBatch)),
+      near_(groups.size),
       best_squares_(block_rows, -1) {}
 
 void Contest::begin(const Ruler& ruler, const Standings& standings) {
@@ -49,15 +49,29 @@ void Contest::open(Index group) {
   const Standings block = standings_;
   float* lower = block.lower + group * block.stride;
   const int count = batch_.size;
-  for (int lane = 0; lane < count; ++lane) {
-    const Index row = batch_.rows[lane] - block.first;
-    block.labels[row] = centers[ranking_.first[lane]];
-    block.upper[row] = ranking_.first_upper[lane];
-    leader_lower_[row] = ranking_.first_lower[lane];
-    lower[row] = ranking_.others_lower[lane];
-    if (ranking_.others_lower[lane] <= ranking_.first_upper[lane]) {
-      lower[row] = doubt_others(lane, group);
+  const Index* rows = batch_.rows;
+  float* leader_lower = leader_lower_.data();
+  if (rows[count - 1] - rows[0] == count - 1) {
+    const Index first = rows[0] - block.first;
+    for (int lane = 0; lane < count; ++lane)
+      block.labels[first + lane] = centers[ranking_.first[lane]];
+    std::copy_n(ranking_.first_upper, count, block.upper + first);
+    std::copy_n(ranking_.first_lower, count, leader_lower + first);
+    std::copy_n(ranking_.others_lower, count, lower + first);
+  } else {
+    for (int lane = 0; lane < count; ++lane) {
+      const Index row = rows[lane] - block.first;
+      block.labels[row] = centers[ranking_.first[lane]];
+      block.upper[row] = ranking_.first_upper[lane];
+      leader_lower[row] = ranking_.first_lower[lane];
+      lower[row] = ranking_.others_lower[lane];
     }
+  }
+  Index unsure[kBatch];
+  const Index doubts =
+      kernels_.overlapping(ranking_.others_lower, ranking_.first_upper, 0, count, unsure);
+  for (Index i = 0; i < doubts; ++i) {
+    lower[rows[unsure[i]] - block.first] = doubt_others(static_cast<int>(unsure[i]), group);
   }
 }
 
@@ -89,19 +103,25 @@ float Contest::doubt_others(int lane, Index group) {
   const Range places = groups_.places(group);
   const auto row = static_cast<std::int32_t>(batch_.rows[lane] - standings_.first);
   const float upper = standings_.upper[row];
-  // A row with a bad value has no upper bound. Measuring it brings the value to light.
+  // A row with a bad value has no upper bound. Doubting its own centre gets it measured, which
+  // brings the value to light.
   const Index skipped = upper < INFINITY ? ranking_.first[lane] : -1;
-  kernels_.lower_bounds(batch_.squares.data(), lane, static_cast<int>(places.size()), batch_.errors,
-                        group_lower_.data());
-  float rest = kernels::kFar;
-  for (Index c = 0; c < places.size(); ++c) {
-    if (group_lower_[c] > upper) {
-      rest = std::min(rest, group_lower_[c]);
-    } else if (c != skipped) {
-      doubts_.push_back({row, groups_.order[places.begin + c], group_lower_[c]});
-    }
+  const float* squares = &batch_.squares[lane];
+  const float bar = estimate_beyond(upper, batch_.errors, lane);
+  float rest = INFINITY;
+  int count = 0;
+  for (int c = 0; c < places.size(); ++c) {
+    const bool beyond = squares[c * kStride] > bar;
+    rest = std::min(rest, beyond ? squares[c * kStride] : INFINITY);
+    near_[count] = c;
+    count += beyond ? 0 : 1;
   }
-  return rest;
+  for (int i = 0; i < count; ++i) {
+    if (near_[i] == skipped) continue;
+    doubts_.push_back({row, groups_.order[places.begin + near_[i]],
+                       lower_bound(squares[near_[i] * kStride], batch_.errors, lane)});
+  }
+  return lower_bound(rest, batch_.errors, lane);
 }
 
 // A centre that is not the row's own falls under its group's lower bound.
@@ -127,7 +147,7 @@ void Contest::settle() {
       best_squares_[doubt.row] = INFINITY;
       measure(doubt.row, block.labels[doubt.row]);
     }
-    measure(doubt.row, doubt.center);
+    if (doubt.center != block.labels[doubt.row]) measure(doubt.row, doubt.center);
   }
   doubts_.clear();
 

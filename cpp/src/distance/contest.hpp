@@ -27,7 +27,7 @@ class Contest {
           const std::vector<Label>& group_of, Index block_rows);
 
   void begin(const Ruler& ruler, const Standings& standings);
-  // Up to a batch of rows, for the calls below.
+  // Up to a batch of rows, in rising order, for the calls below.
   void load(const Index* rows, Index count);
   void open(Index group);
   void challenge(Index group);
@@ -58,7 +58,7 @@ class Contest {
   Batch batch_;
   kernels::Ranking ranking_{};
   Buffer<float> leader_lower_;
-  Buffer<float> group_lower_;
+  Buffer<int> near_;
   std::vector<Doubt> doubts_;
 
   std::vector<Index> pair_rows_;

@@ -128,7 +128,12 @@ void DenseRows<T>::Fetched::fetch(const DenseRows& from, const RowAt& row_at) {
   const auto* stored = std::get_if<MatrixView<T>>(&from.data_);
   if (stored != nullptr && !from.shape().unit_length) {
     const MatrixView<T> view = *stored;
-    for (int i = 0; i < count_; ++i) pointers_[i] = view.row(from.source(row_at(i)));
+    const int count = count_;
+    if (from.selection_ == nullptr) {
+      for (int i = 0; i < count; ++i) pointers_[i] = view.row(row_at(i));
+    } else {
+      for (int i = 0; i < count; ++i) pointers_[i] = view.row(from.source(row_at(i)));
+    }
     return;
   }
   const Index cols = from.cols();

@@ -13,27 +13,46 @@ namespace {
 
 using kernels::kCodeFields;
 
-// Narrower rows gain too little from bytes, and wider ones could overflow an int32 sum.
-constexpr Index kFewestCodedCols = 24;
-constexpr Index kMostCodedCols = 65'536;
 // Coding a row afresh for each use pays off from this many centres.
-constexpr Index kCentersToRepayCoding = 32;
+constexpr Index kCentersToRepayCoding = 24;
+// Up to this width, settling what bytes leave open costs more than their speed saves.
+constexpr Index kWidestForShorts = 128;
+
+double bytes_to_code(const Rows& rows, const kernels::Coding& coding) {
+  return static_cast<double>(rows.size() * (ceil_div(rows.cols(), coding.per_word) + kCodeFields)) *
+         sizeof(float);
+}
+
+// Shorts are far finer than bytes, and on some processors as fast. Bytes take half the memory.
+const kernels::Coding* choose_coding(const Rows& rows, const Screen::Plan& plan) {
+  const kernels::Kernels& table = kernels::active();
+  const Index cols = rows.cols();
+  if (cols < kernels::kFewestCodedCols || cols > kernels::kMostCodedCols) return nullptr;
+  const bool has_bytes = table.bytes.per_word > 0;
+  const kernels::Coding& best =
+      table.bytes_outrun_shorts && cols > kWidestForShorts ? table.bytes : table.shorts;
+  if (bytes_to_code(rows, best) <= plan.bytes_to_keep) return &best;
+  if (has_bytes && bytes_to_code(rows, table.bytes) <= plan.bytes_to_keep) return &table.bytes;
+  return plan.centers >= kCentersToRepayCoding ? &best : nullptr;
+}
 
 template <class T>
 class DenseScreen final : public Screen {
  public:
   DenseScreen(const DenseRows<T>& rows, const Plan& plan, Team& team)
-      : rows_(rows), cols_(rows.cols()), words_(ceil_div(cols_, 4)), zeros_(cols_) {
+      : rows_(rows),
+        cols_(rows.cols()),
+        code_(choose_coding(rows, plan)),
+        words_(code_ ? ceil_div(cols_, code_->per_word) : 0),
+        zeros_(cols_) {
     auto [origin, reach] = rows.extent();
     origin_ = std::move(origin);
     wide_origin_.assign(origin_.begin(), origin_.end());
     scale_ = scale_for(reach, std::is_same_v<T, float> ? 0x1p100 : kWidestScale);
 
-    if (typed_.encode == nullptr || cols_ < kFewestCodedCols || cols_ > kMostCodedCols) return;
-    const double bytes = static_cast<double>(rows.size() * record()) * sizeof(float);
-    if (bytes <= plan.bytes_to_keep) keep_codes(bytes, team);
-    can_code_ = bytes_kept_ > 0 || plan.centers >= kCentersToRepayCoding;
-    coding_ = can_code_;
+    if (!can_code_) return;
+    if (const double bytes = bytes_to_code(rows, *code_); bytes <= plan.bytes_to_keep)
+      keep_codes(bytes, team);
   }
 
   [[nodiscard]] double scale() const override { return scale_; }
@@ -53,14 +72,14 @@ class DenseScreen final : public Screen {
           plain[j] = static_cast<float>((center[j] - wide_origin_[j]) * scale_);
         }
         if (!can_code_) continue;
-        table_.f64.encode(&center, 1, cols_, {wide_origin_.data(), scale_}, true,
-                          &center_codes_[place * record()], scratch.data());
+        code_->encode_doubles(&center, 1, cols_, {wide_origin_.data(), scale_}, true,
+                              &center_codes_[place * record()], scratch.data());
       }
     });
     group_errors_.assign(groups.count(), 0);
     for (Index place = 0; can_code_ && place < centers.rows; ++place) {
       float& error = group_errors_[place / group_size_];
-      error = std::max(error, coding_error(coded_[place] + words_, 1));
+      error = std::max(error, coded_[place][words_ + kernels::kResidual]);
     }
     loads_ = 0;
     regret_ = 0;
@@ -85,8 +104,8 @@ class DenseScreen final : public Screen {
     const int count = static_cast<int>(places.size());
     batch.errors.center = batch.coded ? group_errors_[group] : 0;
     if (batch.coded) {
-      table_.compare_codes(batch.tiles.data(), batch.size, words_, &coded_[places.begin], count,
-                           batch.squares.data());
+      code_->compare(batch.tiles.data(), batch.size, words_, &coded_[places.begin], count,
+                     batch.squares.data(), kStride);
     } else {
       table_.f32.compare(kernels::Term::kSquare, batch.tiles.data(), batch.size, cols_,
                          &plain_[places.begin], count, batch.squares.data(), kStride);
@@ -100,7 +119,7 @@ class DenseScreen final : public Screen {
         static_cast<double>(estimates) * (estimate_cycles(false) - estimate_cycles(true)) +
         static_cast<double>(loads) * (load_cycles(false) - load_cycles(true));
     const double spent = static_cast<double>(exact) * (30 + static_cast<double>(cols_) / 2);
-    // Floats leave some exact distances too, so bytes have to lose clearly.
+    // Floats leave some exact distances too, so codes have to lose clearly.
     const Index regret = regret_ += static_cast<Index>(spent - 2 * saved);
     if ((loads_ += loads) >= kLoadsToJudge && regret > 0) coding_ = false;
   }
@@ -118,8 +137,8 @@ class DenseScreen final : public Screen {
   }
 
   [[nodiscard]] double load_cycles(bool coded) const {
-    const double per_col = !coded ? 0.8 : bytes_kept_ > 0 ? 0.2 : 1.2;
-    return 4 + per_col * static_cast<double>(cols_);
+    const Index words = !coded ? cols_ : bytes_kept_ > 0 ? words_ : cols_ + words_;
+    return 4 + 0.8 * static_cast<double>(words);
   }
 
   void keep_codes(double bytes, Team& team) {
@@ -132,8 +151,8 @@ class DenseScreen final : public Screen {
       for_each_block(range, kBatch, [&](Range batch) {
         team.checkpoint();
         const Fetched fetched(rows_, batch);
-        typed_.encode(fetched.data(), fetched.size(), cols_, frame(), false,
-                      &row_codes_[batch.begin * record()], scratch.data());
+        encoder()(fetched.data(), fetched.size(), cols_, frame(), false,
+                  &row_codes_[batch.begin * record()], scratch.data());
       });
     });
   }
@@ -149,14 +168,12 @@ class DenseScreen final : public Screen {
     }
   }
 
-  // Bounds |x - x'| for a coded point, whose fields are `stride` apart. To the measured residual
-  // it adds the rounding of that measure, at most 2^16 u of it, and of the point's place in the
-  // frame, a few u of a length that is at most 127 steps in each column.
-  [[nodiscard]] float coding_error(const float* fields, Index stride) const {
-    const float error = 1.01F * fields[kernels::kResidual * stride] +
-                        rounding_per_step_ * fields[kernels::kStep * stride] + kUnderflow;
-    const bool sound = fields[kernels::kSquaredNorm * stride] + error < kLongestSquared;
-    return sound ? error : INFINITY;
+  [[nodiscard]] auto encoder() const {
+    if constexpr (std::is_same_v<T, float>) {
+      return code_->encode_floats;
+    } else {
+      return code_->encode_doubles;
+    }
   }
 
   void load_codes(Batch& batch) const {
@@ -164,8 +181,8 @@ class DenseScreen final : public Screen {
     if (bytes_kept_ > 0) {
       for (int i = 0; i < batch.size; ++i) codes[i] = &row_codes_[batch.rows[i] * record()];
     } else {
-      typed_.encode(Fetched(rows_, batch.rows, batch.size).data(), batch.size, cols_, frame(),
-                    false, batch.scratch.data(), &batch.scratch[kBatch * record()]);
+      encoder()(Fetched(rows_, batch.rows, batch.size).data(), batch.size, cols_, frame(), false,
+                batch.scratch.data(), &batch.scratch[kBatch * record()]);
       for (int i = 0; i < batch.size; ++i) codes[i] = &batch.scratch[i * record()];
     }
     table_.f32.pack(codes, batch.size, record(), {}, batch.tiles.data());
@@ -176,7 +193,7 @@ class DenseScreen final : public Screen {
     for (Index first = 0; first < batch.size; first += tile_rows) {
       const float* __restrict fields = &batch.tiles[first * record() + words_ * tile_rows];
       for (Index r = 0; r < tile_rows; ++r) {
-        batch.errors.absolute[first + r] = coding_error(fields + r, tile_rows);
+        batch.errors.absolute[first + r] = fields[kernels::kResidual * tile_rows + r];
         batch.errors.squared[first + r] = 0x3p-20F * fields[kernels::kSquaredNorm * tile_rows + r];
       }
     }
@@ -202,18 +219,18 @@ class DenseScreen final : public Screen {
   const kernels::TypedKernels<T>& typed_ = kernels::typed<T>();
   const DenseRows<T>& rows_;
   const Index cols_;
+  const kernels::Coding* const code_;
   const Index words_;
-  const float rounding_per_step_ = 0x1p-14F * std::sqrt(static_cast<float>(cols_));
   const float float_error_ = std::expm1(static_cast<float>(cols_ + 24) * 0x1.1p-25F);
   const std::vector<float> zeros_;
   std::vector<T> origin_;
   std::vector<double> wide_origin_;
   double scale_ = 1;
 
-  bool can_code_ = false;
+  const bool can_code_ = code_ != nullptr;
   double bytes_kept_ = 0;
   Buffer<float> row_codes_;
-  std::atomic<bool> coding_{false};
+  std::atomic<bool> coding_{can_code_};
   std::atomic<Index> loads_{0};
   std::atomic<Index> regret_{0};  // Cycles lost to coding since the centres were set.
 

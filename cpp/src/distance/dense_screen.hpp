@@ -1,4 +1,4 @@
-// The screen for dense rows: byte products where they are tight enough, else float differences.
+// The screen for dense rows: integer products where they are tight enough, else float differences.
 #pragma once
 
 #include "distance/dense_rows.hpp"

@@ -94,44 +94,67 @@ void Dictionary::all_products(const double* const* points, Index count, double* 
 
 NeighborSearch::NeighborSearch(const Dictionary& dictionary, Team& team)
     : dictionary_(dictionary),
+      cols_(std::max(dictionary.cols(), kernels::kFewestCodedCols)),
+      words_(ceil_div(cols_, coding_.per_word)),
       stride_(round_up(dictionary.size(), kBatch) + 16),
-      tiles_(stride_ * dictionary.cols()) {
-  const Index cols = dictionary.cols();
+      origin_(cols_),
+      tiles_(stride_ * record()) {
   double longest = 0;
   for (Index i = 0; i < dictionary.size(); ++i) {
-    longest = std::max(longest, length_of(dictionary.row(i), cols));
+    longest = std::max(longest, length_of(dictionary.row(i), dictionary.cols()));
   }
-  const std::vector<double> origin(cols);
-  team.for_blocks(dictionary.size(), kBatch, static_cast<double>(cols), [&](Range batch, int) {
-    const double* rows[kBatch];
-    for (Index i = 0; i < batch.size(); ++i) rows[i] = dictionary.row(batch.begin + i);
-    kernels::active().f64.pack_floats(rows, static_cast<int>(batch.size()), cols,
-                                      {origin.data(), inverse_or_zero(longest)},
-                                      &tiles_[batch.begin * cols]);
-  });
+  std::vector<float> errors(dictionary.size());
+  PerWorker<Estimates> workers(team);
+  team.for_blocks(dictionary.size(), kBatch, 2.0 * static_cast<double>(cols_),
+                  [&](Range batch, int id) {
+                    Estimates& scratch = workers.get(id, *this, 0);
+                    const float* codes[kBatch];
+                    for (int i = 0; i < batch.size(); ++i) {
+                      codes[i] = encode(dictionary.row(batch.begin + i), longest, i, scratch);
+                      errors[batch.begin + i] = codes[i][words_ + kernels::kResidual];
+                    }
+                    kernels::active().f32.pack(codes, static_cast<int>(batch.size()), record(), {},
+                                               &tiles_[batch.begin * record()]);
+                  });
+  error_ = *std::max_element(errors.begin(), errors.end());
 }
 
 NeighborSearch::Estimates::Estimates(const NeighborSearch& search, Index most_points)
-    : points(most_points * search.dictionary_.cols()), products(most_points * search.stride_) {}
+    : padded(search.cols_),
+      scratch(round_up(search.cols_, kBatch)),
+      codes(kBatch * search.record()),
+      products(most_points * search.stride_) {}
+
+// Without the squared lengths, the kernel's distance is -2 times the product.
+float* NeighborSearch::encode(const double* point, double length, int i,
+                              Estimates& estimates) const {
+  if (dictionary_.cols() < cols_) {
+    std::copy_n(point, dictionary_.cols(), estimates.padded.begin());
+    point = estimates.padded.data();
+  }
+  float* code = &estimates.codes[i * record()];
+  coding_.encode_doubles(&point, 1, cols_, {origin_.data(), inverse_or_zero(length)}, true, code,
+                         estimates.scratch.data());
+  code[words_ + kernels::kSquaredNorm] = 0;
+  return code;
+}
 
 void NeighborSearch::estimate(const double* const* points, int count, Estimates& estimates) const {
-  const Index cols = dictionary_.cols();
-  const float* scaled[kBatch];
+  const float* codes[kBatch];
   for (int i = 0; i < count; ++i) {
-    const double scale = inverse_or_zero(length_of(points[i], cols));
-    scaled[i] = &estimates.points[i * cols];
-    std::transform(points[i], points[i] + cols, &estimates.points[i * cols],
-                   [scale](double value) { return static_cast<float>(value * scale); });
+    float* code = encode(points[i], length_of(points[i], dictionary_.cols()), i, estimates);
+    code[words_ + kernels::kStep] /= -2;
+    codes[i] = code;
   }
-  kernels::active().f32.compare(kernels::Term::kProduct, tiles_.data(),
-                                static_cast<int>(dictionary_.size()), cols, scaled, count,
-                                estimates.products.data(), stride_);
+  coding_.compare(tiles_.data(), static_cast<int>(dictionary_.size()), words_, codes, count,
+                  estimates.products.data(), stride_);
 }
 
 void NeighborSearch::select(const double* point, int i, Index skipped, Index most,
                             Estimates& estimates, std::vector<Neighbor>& found) const {
-  // No vector is longer than 1, so a product of d terms errs by less than (1 + u)^(d + 2) - 1.
-  const float error = std::expm1(static_cast<float>(dictionary_.cols() + 8) * 0x1.1p-24F);
+  // No vector is longer than 1, so moving two by a and b changes their product by a + b + ab.
+  const float moved = estimates.codes[i * record() + words_ + kernels::kResidual];
+  const float error = moved + error_ + moved * error_ + 0x1p-20F;
   float* products = &estimates.products[i * stride_];
   if (skipped >= 0) products[skipped] = -INFINITY;
   find_largest<float>(products, dictionary_.size(), most, -INFINITY, 2 * error, found);

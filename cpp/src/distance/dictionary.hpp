@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "distance/dense_rows.hpp"
+#include "kernels/dispatch.hpp"
 
 namespace effclust {
 
@@ -49,8 +50,8 @@ class Dictionary {
   Buffer<double> gram_;
 };
 
-// Finds the rows of a dictionary with the largest inner products. Float products rule most out, and
-// float64 ones rank the rest.
+// Finds the rows of a dictionary with the largest inner products. Integer products rule most out,
+// and float64 ones rank the rest.
 class NeighborSearch {
  public:
   NeighborSearch(const Dictionary& dictionary, Team& team);
@@ -58,7 +59,9 @@ class NeighborSearch {
   // One worker's estimates for up to a batch of points.
   struct Estimates {
     Estimates(const NeighborSearch& search, Index most_points);
-    Buffer<float> points;
+    std::vector<double> padded;
+    Buffer<float> scratch;
+    Buffer<float> codes;
     Buffer<float> products;
   };
 
@@ -68,9 +71,18 @@ class NeighborSearch {
               std::vector<Neighbor>& found) const;
 
  private:
+  [[nodiscard]] Index record() const { return words_ + kernels::kCodeFields; }
+  // Codes the point divided by `length`, as number i.
+  float* encode(const double* point, double length, int i, Estimates& estimates) const;
+
+  const kernels::Coding& coding_ = kernels::active().shorts;
   const Dictionary& dictionary_;
+  const Index cols_;  // With padding.
+  const Index words_;
   const Index stride_;
+  const std::vector<double> origin_;
   Buffer<float> tiles_;  // The rows, scaled so that the longest has length 1.
+  float error_ = 0;      // The most that coding has moved one.
 };
 
 }  // namespace effclust

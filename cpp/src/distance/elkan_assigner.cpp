@@ -1,5 +1,4 @@
 #include "distance/assigner.hpp"
-#include "kernels/dispatch.hpp"
 #include "runtime/limits.hpp"
 
 namespace effclust {
@@ -44,14 +43,12 @@ class ElkanAssigner final : public Assigner {
     team_.for_blocks(rows_.size(), kBatch, cycles, [&](Range range, int worker) {
       Batch& batch = batches.get(worker, screen_, k_);
       const std::vector<Index> ids = indices(range);
-      Buffer<float> bounds(round_up(k_, kBatch));
       screen_.load(ids.data(), static_cast<int>(range.size()), batch);
       screen_.estimate(0, batch);
       for (int lane = 0; lane < batch.size; ++lane) {
-        kernels::active().lower_bounds(batch.squares.data(), lane, static_cast<int>(k_),
-                                       batch.errors, bounds.data());
-        const float* first = bounds.data();
-        std::copy_n(first, k_, &lower_[ids[lane] * k_]);
+        float* first = &lower_[ids[lane] * k_];
+        for (Index c = 0; c < k_; ++c)
+          first[c] = lower_bound(batch.squares[c * kStride + lane], batch.errors, lane);
         labels[ids[lane]] = static_cast<Label>(std::min_element(first, first + k_) - first);
         upper_[ids[lane]] = INFINITY;
       }

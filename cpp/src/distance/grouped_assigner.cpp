@@ -192,7 +192,7 @@ std::unique_ptr<Assigner> make_grouped_assigner(const Rows& rows, Screen& screen
   // Small groups prune better, but each costs a row some bookkeeping and a load.
   screen.reconsider();
   const double overhead = 20 + screen.cycles_per_load();
-  const auto worthwhile = static_cast<Index>(2 * overhead / screen.cycles_per_estimate());
+  const auto worthwhile = static_cast<Index>(1.4 * overhead / screen.cycles_per_estimate());
   const Index size =
       even_group_size(centers.rows, std::max(worthwhile, ceil_div(centers.rows, most_groups)));
   return std::make_unique<GroupedAssigner>(rows, screen, group_nearby(centers, size, team), true,

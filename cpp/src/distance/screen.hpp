@@ -12,6 +12,7 @@
 namespace effclust {
 
 using kernels::kBatch;
+using kernels::kLongestSquared;
 using kernels::kStride;
 
 class Screen;
@@ -95,8 +96,21 @@ constexpr double kWidestScale = 0x1p400;
 
 // Exceeds all that underflow can take from an estimate's distance.
 constexpr float kUnderflow = 0x1p-60F;
-// A longer point could overflow a sum of squared lengths.
-constexpr float kLongestSquared = 0x1p120F;
+
+// The lower bound that `errors` promises for one row's estimate, or 0 after an overflow.
+inline float lower_bound(float estimate, const kernels::Errors& errors, int row) {
+  const float root =
+      std::sqrt(std::min(estimate, kernels::kFar * kernels::kFar) - errors.squared[row]);
+  const float bound = root * (1 - errors.relative) - (errors.absolute[row] + errors.center);
+  return bound > 0 ? bound : 0;
+}
+
+// An estimate above this puts the row farther than `distance`.
+inline float estimate_beyond(float distance, const kernels::Errors& errors, int row) {
+  const float root =
+      (distance + errors.absolute[row] + errors.center) / std::max(0.0F, 1 - errors.relative);
+  return root < kernels::kFar / 2 ? (root * root + errors.squared[row]) * (1 + 0x1p-20F) : INFINITY;
+}
 
 // Bounds from a measured squared distance. The margins cover a ruler's tolerance and the rounding.
 inline float bound_below(double square, double scale) {

@@ -50,8 +50,9 @@ Pull pull_in(const DenseRows<T>& rows, const Weights& weights, MatrixView<double
       part.objective += totals.objective;
       part.sharpness += totals.sharpness;
       if (!out) {
-        return kernels.pull(fetched.data(), count, cols, values.data(), k, work.pulls.data(),
-                            work.sums.data(), part.offsets.row(0), part.totals.data());
+        return kernels.pull(fetched.data(), work.tiles.data(), count, cols, values.data(), k,
+                            work.pulls.data(), work.sums.data(), part.offsets.row(0),
+                            part.totals.data());
       }
       std::visit(
           [&](auto* memberships) {

@@ -12,13 +12,10 @@ struct Interval {
   Floats squared;
   float relative;
 
-  Interval(Floats row_absolute, Floats row_squared, const Errors& errors)
-      : absolute(padd(row_absolute, splat(errors.center))),
-        squared(row_squared),
-        relative(errors.relative) {}
-
   Interval(const Errors& errors, int row)
-      : Interval(load(errors.absolute + row), load(errors.squared + row), errors) {}
+      : absolute(padd(load(errors.absolute + row), splat(errors.center))),
+        squared(load(errors.squared + row)),
+        relative(errors.relative) {}
 
   [[nodiscard]] Floats lower(Floats estimate) const {
     const Floats root = psqrt(psub(pmin(estimate, splat(kFar * kFar)), squared));
@@ -32,19 +29,23 @@ struct Interval {
   }
 };
 
+// Positive floats order as their bits do, and integers are compared on more of a core's ports.
+// Negative estimates come first in the wrong order, which is harmless: their lower bounds are 0.
 void rank(const float* squares, int rows, int n_centers, const Errors& errors, Ranking& ranking) {
   for (int first = 0; first < rows; first += kTileRows<float>) {
-    Floats least[kTilePackets];
-    Floats second[kTilePackets];
-    Floats winner[kTilePackets];
+    Ints least[kTilePackets];
+    Ints second[kTilePackets];
+    Ints winner[kTilePackets];
     for (int p = 0; p < kTilePackets; ++p) {
-      least[p] = second[p] = splat(INFINITY);
-      winner[p] = splat(0.0F);
+      least[p] = second[p] = preinterpret<Ints>(splat(INFINITY));
+      winner[p] = splat(0);
     }
-    Floats center = splat(0.0F);
-    for (int c = 0; c < n_centers; ++c, center = padd(center, splat(1.0F))) {
+    Ints center = splat(0);
+#pragma GCC unroll 2
+    for (int c = 0; c < n_centers; ++c, center = padd(center, splat(1))) {
       for (int p = 0; p < kTilePackets; ++p) {
-        const Floats square = load(squares + c * kStride + first + p * kLanes<float>);
+        const Ints square =
+            preinterpret<Ints>(load(squares + c * kStride + first + p * kLanes<float>));
         // Centres come in rising order, so a maximum does the work of a slower blend.
         winner[p] = pmax(winner[p], pand(pcmp_lt(square, least[p]), center));
         second[p] = pmin(second[p], pmax(least[p], square));
@@ -54,21 +55,11 @@ void rank(const float* squares, int rows, int n_centers, const Errors& errors, R
     for (int p = 0; p < kTilePackets; ++p) {
       const int row = first + p * kLanes<float>;
       const Interval interval(errors, row);
-      pstoreu(ranking.first + row, pcast<Floats, Ints>(winner[p]));
-      pstoreu(ranking.first_lower + row, interval.lower(least[p]));
-      pstoreu(ranking.first_upper + row, interval.upper(least[p]));
-      pstoreu(ranking.others_lower + row, interval.lower(second[p]));
+      pstoreu(ranking.first + row, winner[p]);
+      pstoreu(ranking.first_lower + row, interval.lower(preinterpret<Floats>(least[p])));
+      pstoreu(ranking.first_upper + row, interval.upper(preinterpret<Floats>(least[p])));
+      pstoreu(ranking.others_lower + row, interval.lower(preinterpret<Floats>(second[p])));
     }
-  }
-}
-
-void lower_bounds(const float* squares, int row, int n_centers, const Errors& errors,
-                  float* lower) {
-  const Interval interval(splat(errors.absolute[row]), splat(errors.squared[row]), errors);
-  for (int c = 0; c < n_centers; c += kLanes<float>) {
-    const Floats column = packet_of<Floats>(
-        [&](int l) { return squares[lesser(c + l, n_centers - 1) * kStride + row]; });
-    pstoreu(lower + c, interval.lower(column));
   }
 }
 

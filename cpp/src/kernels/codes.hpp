@@ -1,18 +1,10 @@
-// Rows rounded to bytes, whose products run two to four times as fast as floats'.
+// Rows rounded to small integers, whose products run two to four times as fast as floats'.
 #pragma once
 
 #include "kernels/tiles.hpp"
 
 namespace effclust::kernels {
 namespace {
-
-#ifdef EFFCLUST_NO_BYTE_PRODUCTS
-
-template <class T>
-constexpr decltype(TypedKernels<T>::encode) encode = nullptr;
-constexpr decltype(Kernels::compare_codes) compare_codes = nullptr;
-
-#else
 
 // Writes the row as it stands in the frame, padded with zeros to whole packets, and gives its
 // largest magnitude.
@@ -31,48 +23,62 @@ EIGEN_ALWAYS_INLINE float place(const T* row, const T* next, Index cols, Frame<T
   return predux_max(largest);
 }
 
-// Needs rows of at least a packet. A value that is not finite makes the residual NaN.
-template <class T>
+// Needs rows of at least a packet. A value that is not finite makes the residual infinite.
+template <class Code, class T>
 void encode(const T* const* rows, int count, Index cols, Frame<T> frame, bool as_centers,
             float* codes, float* scratch) {
+  using Stored = typename Code::Stored;
+  constexpr Index kPerWord = 4 / sizeof(Stored);
   // Keeps the inverse of the step finite.
   constexpr float kLeastStep = 0x1p-60F;
-  const Index words = (cols + 3) / 4;
-  const int offset = as_centers ? 0 : kByteOffset;
+  // No sum of products can overflow an int32.
+  const float levels = lesser<float>(
+      Code::kLevels, __builtin_floorf(46'000 / __builtin_sqrtf(static_cast<float>(cols))));
+  const Index words = (cols + kPerWord - 1) / kPerWord;
+  const int offset = as_centers ? 0 : Code::kOffset;
+  const auto level = [scratch](Index j) {
+    std::uint32_t integer = 0;
+    std::memcpy(&integer, scratch + j, sizeof integer);
+    return integer;
+  };
   for (int i = 0; i < count; ++i, codes += words + kCodeFields) {
     const float largest = place(rows[i], rows[lesser(i + 2, count - 1)], cols, frame, scratch);
-    const float step = largest / kByteLevels + kLeastStep;
+    const float step = largest / levels + kLeastStep;
     const Floats inverse = splat(1 / step);
     Floats residuals = splat(0.0F);
     Ints squares = splat(0);
     for (Index j = 0; j < cols; j += kLanes<float>) {
       const Floats value = load(scratch + j);
-      const Floats level = print(pmul(value, inverse));
-      const Floats residual = pnmadd(level, splat(step), value);
+      const Floats rounded = print(pmul(value, inverse));
+      const Floats residual = pnmadd(rounded, splat(step), value);
+      const Ints integers = pcast<Floats, Ints>(rounded);
       residuals = pmadd(residual, residual, residuals);
-      squares = padd(squares, pcast<Floats, Ints>(pmul(level, level)));
-      pstoreu(scratch + j, preinterpret<Floats>(pcast<Floats, Ints>(level)));
+      squares = padd(squares, pmul(integers, integers));
+      pstoreu(scratch + j, preinterpret<Floats>(integers));
     }
-    const auto level = [scratch](Index j) {
-      std::uint32_t integer = 0;
-      std::memcpy(&integer, scratch + j, sizeof integer);
-      return integer;
-    };
     auto* __restrict bytes = reinterpret_cast<unsigned char*>(codes);
-    for (Index j = 0; j < 4 * words; ++j) bytes[j] = static_cast<unsigned char>(level(j) + offset);
+    for (Index j = 0; j < kPerWord * words; ++j) {
+      const auto stored = static_cast<Stored>(level(j) + offset);
+      std::memcpy(bytes + j * sizeof stored, &stored, sizeof stored);
+    }
     // A product with a row starts from this, to take back the row's offset. Sums wrap around.
     std::uint32_t bias = 0;
-    if (as_centers) {
-      for (Index j = 0; j < cols; ++j) bias -= kByteOffset * level(j);
-    }
+    for (Index j = 0; as_centers && Code::kOffset != 0 && j < cols; ++j)
+      bias -= Code::kOffset * level(j);
     float* fields = codes + words;
     fields[kStep] = step;
     fields[kSquaredNorm] = step * step * static_cast<float>(predux(squares));
-    fields[kResidual] = __builtin_sqrtf(predux(residuals));
+    // To the measured residual go the rounding of that measure, at most 2^16 u of it, and of the
+    // row's place in the frame, a few u of its length.
+    fields[kResidual] =
+        1.01F * __builtin_sqrtf(predux(residuals)) + 0x1p-21F * 46'000 * step + 0x1p-60F;
     std::memcpy(fields + kBias, &bias, sizeof bias);
+    const bool sound = fields[kSquaredNorm] + fields[kResidual] < kLongestSquared;
+    if (!sound) fields[kResidual] = INFINITY;
   }
 }
 
+template <class Code>
 struct CodeDistance {
   using Sum = Ints;
   static constexpr int kPoints = kRegisters / 4;
@@ -82,7 +88,7 @@ struct CodeDistance {
   }
 
   static Sum step(Sum sum, Floats x, Floats center) {
-    return add_byte_products(sum, preinterpret<Ints>(x), preinterpret<Ints>(center));
+    return Code::add_products(sum, preinterpret<Ints>(x), preinterpret<Ints>(center));
   }
 
   static Floats finish(Sum sum, const float* row, const float* center) {
@@ -93,13 +99,18 @@ struct CodeDistance {
   }
 };
 
+template <class Code>
 void compare_codes(const float* tiles, int rows, Index words, const float* const* centers,
-                   int n_centers, float* squares) {
-  compare_tiles<CodeDistance>(tiles, rows, words, kCodeFields, centers, n_centers, squares,
-                              kStride);
+                   int n_centers, float* squares, Index stride) {
+  compare_tiles<CodeDistance<Code>>(tiles, rows, words, kCodeFields, centers, n_centers, squares,
+                                    stride);
 }
 
-#endif
+template <class Code>
+constexpr Coding coding() {
+  return {4 / sizeof(typename Code::Stored), encode<Code, float>, encode<Code, double>,
+          compare_codes<Code>};
+}
 
 }  // namespace
 }  // namespace effclust::kernels

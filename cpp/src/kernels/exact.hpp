@@ -24,10 +24,10 @@ EIGEN_ALWAYS_INLINE Doubles load_doubles(const T* values) {
 }
 
 // Also hands each difference, a packet or a scalar, to `visit(j, difference)`. The rows of a list
-// are scattered, so `next` is fetched meanwhile.
+// are scattered, so the next pair is fetched meanwhile.
 template <class A, class B, class Visit>
 EIGEN_ALWAYS_INLINE double exact_square(const A* a, const B* b, Index cols, const A* next,
-                                        const Visit& visit) {
+                                        const B* next_point, const Visit& visit) {
   const auto scalar_square = [&](Index j) {
     const double difference = static_cast<double>(a[j]) - static_cast<double>(b[j]);
     visit(j, difference);
@@ -45,6 +45,7 @@ EIGEN_ALWAYS_INLINE double exact_square(const A* a, const B* b, Index cols, cons
   Index j = 0;
   for (; j + kPartialSums <= cols; j += kPartialSums) {
     fetch_ahead(next + j);
+    fetch_ahead(next_point + j);
 #pragma GCC unroll 4
     for (int p = 0; p < kPackets; ++p) {
       const Index at = j + p * kLanes<double>;
@@ -69,8 +70,9 @@ void exact_squares(const T* const* rows, const double* const* points, int count,
                    double* squares) {
   const int ahead = lookahead(cols);
   for (int i = 0; i < count; ++i) {
-    squares[i] = exact_square(rows[i], points[i], cols, rows[lesser(i + ahead, count - 1)],
-                              [](Index /*j*/, auto /*difference*/) {});
+    squares[i] =
+        exact_square(rows[i], points[i], cols, rows[lesser(i + ahead, count - 1)],
+                     points[lesser(i + 1, count - 1)], [](Index /*j*/, auto /*difference*/) {});
   }
 }
 
@@ -85,7 +87,8 @@ void add_offsets(const T* const* rows, const T* const* anchors, const double* we
       using P = decltype(difference);
       pstoreu(sum + j, padd(ploadu<P>(sum + j), pmul(pset1<P>(weight), difference)));
     };
-    squares[i] = exact_square(rows[i], anchors[i], cols, rows[lesser(i + ahead, count - 1)], add);
+    squares[i] = exact_square(rows[i], anchors[i], cols, rows[lesser(i + ahead, count - 1)],
+                              anchors[lesser(i + 1, count - 1)], add);
   }
 }
 

@@ -17,7 +17,8 @@ FuzzyTotals memberships(double m, T* squares, T* pulls, Index stride, int rows, 
   const auto power = [](P base, P to) { return pexp(pmul(to, plog(base))); };
   P objective = splat<T>(0);
   P sharpness = splat<T>(0);
-  for (int row = 0; row < rows; row += kLanes<T>) {
+  for (int row = 0; row < (rows + kTileRows<T> - 1) / kTileRows<T> * kTileRows<T>;
+       row += kLanes<T>) {
     P least = load(squares + row);
     for (Index c = 1; c < k; ++c) least = pmin(least, load(squares + c * stride + row));
     P total = splat<T>(0);
@@ -46,48 +47,78 @@ FuzzyTotals memberships(double m, T* squares, T* pulls, Index stride, int rows, 
   return {predux(objective), predux(sharpness)};
 }
 
-// Features lie across the lanes of the widest packet that fits in a row. The last packet, and the
-// last panel of centres, repeat some of the work before them.
-template <class P, class T>
-EIGEN_ALWAYS_INLINE void pull_with(const T* const* rows, int count, Index cols, const T* centers,
-                                   Index k, const T* pulls, T* out) {
-  constexpr int kWidth = unpacket_traits<P>::size;
-  constexpr int kCenters = 3 * kRegisters / 8;
-  if constexpr (kWidth > 1) {
-    using Half = typename unpacket_traits<P>::half;
-    using Narrower = std::conditional_t<(sizeof(Half) < sizeof(P) && sizeof(Half) >= 16), Half, T>;
-    if (cols < kWidth) return pull_with<Narrower>(rows, count, cols, centers, k, pulls, out);
-  }
-  for (Index next = 0; next < cols; next += kWidth) {
-    const Index j = lesser(next, cols - kWidth);
+// Features lie across the lanes. The last packets, and the last panel of centres, repeat some of
+// the work before them.
+template <class T>
+void pull_wide(const T* const* rows, int count, Index cols, const T* centers, Index k,
+               const T* pulls, T* out) {
+  using P = Packet<T>;
+  constexpr int kCenters = 3 * kRegisters / 16;
+  for (Index next = 0; next < cols; next += 2 * kLanes<T>) {
+    const Index low = lesser(next, cols - kLanes<T>);
+    const Index high = lesser(next + kLanes<T>, cols - kLanes<T>);
+    // Rows mostly follow each other in memory, so these are the next batch's.
+    const T* upcoming = rows[count - 1] + cols + next * count;
     for (Index first = 0; first < k; first += kCenters) {
-      P center[kCenters];
-      P sum[kCenters];
-      const T* pull[kCenters];
-#pragma GCC unroll 16
+      const Index top = first + kCenters <= k || k < kCenters ? first : k - kCenters;
+      P center[kCenters][2];
+      P sum[kCenters][2];
+      Index at[kCenters];
+#pragma GCC unroll 8
       for (int p = 0; p < kCenters; ++p) {
-        const Index c = lesser(first + p, k - 1);
-        center[p] = ploadu<P>(centers + c * cols + j);
-        sum[p] = pset1<P>(0);
-        pull[p] = pulls + c * kStride;
+        at[p] = lesser(top + p, k - 1);
+        center[p][0] = load(centers + at[p] * cols + low);
+        center[p][1] = load(centers + at[p] * cols + high);
+        sum[p][0] = sum[p][1] = splat<T>(0);
       }
       for (int r = 0; r < count; ++r) {
-        const P x = ploadu<P>(rows[r] + j);
-#pragma GCC unroll 16
+        const P x[2] = {load(rows[r] + low), load(rows[r] + high)};
+        if (first == 0) fetch_ahead(upcoming + r * 2 * kLanes<T>);
+#pragma GCC unroll 8
         for (int p = 0; p < kCenters; ++p) {
-          sum[p] = pmadd(psub(x, center[p]), pload1<P>(pull[p] + r), sum[p]);
+          const P pull = pload1<P>(pulls + at[p] * kStride + r);
+          sum[p][0] = pmadd(psub(x[0], center[p][0]), pull, sum[p][0]);
+          sum[p][1] = pmadd(psub(x[1], center[p][1]), pull, sum[p][1]);
         }
       }
-#pragma GCC unroll 16
-      for (int p = 0; p < kCenters; ++p) pstoreu(out + lesser(first + p, k - 1) * cols + j, sum[p]);
+#pragma GCC unroll 8
+      for (int p = 0; p < kCenters; ++p) {
+        pstoreu(out + at[p] * cols + low, sum[p][0]);
+        pstoreu(out + at[p] * cols + high, sum[p][1]);
+      }
+    }
+  }
+}
+
+// Rows narrower than a packet lie across the lanes, as they do in their tiles.
+template <class T>
+void pull_narrow(const T* tiles, int count, Index cols, const T* centers, Index k, const T* pulls,
+                 T* out) {
+  for (Index c = 0; c < k; ++c) {
+    for (Index j = 0; j < cols; ++j) {
+      const Packet<T> center = splat(centers[c * cols + j]);
+      Packet<T> sums[kTilePackets] = {splat<T>(0), splat<T>(0)};
+      for (int first = 0; first < count; first += kTileRows<T>) {
+#pragma GCC unroll 2
+        for (int p = 0; p < kTilePackets; ++p) {
+          const Packet<T> x = load(tiles + first * cols + j * kTileRows<T> + p * kLanes<T>);
+          sums[p] =
+              pmadd(psub(x, center), load(pulls + c * kStride + first + p * kLanes<T>), sums[p]);
+        }
+      }
+      out[c * cols + j] = predux(padd(sums[0], sums[1]));
     }
   }
 }
 
 template <class T>
-void pull(const T* const* rows, int count, Index cols, const T* centers, Index k, const T* pulls,
-          T* scratch, double* offsets, double* totals) {
-  pull_with<Packet<T>>(rows, count, cols, centers, k, pulls, scratch);
+void pull(const T* const* rows, const T* tiles, int count, Index cols, const T* centers, Index k,
+          const T* pulls, T* scratch, double* offsets, double* totals) {
+  if (cols < kLanes<T>) {
+    pull_narrow(tiles, count, cols, centers, k, pulls, scratch);
+  } else {
+    pull_wide(rows, count, cols, centers, k, pulls, scratch);
+  }
   for (Index i = 0; i < k * cols; ++i) offsets[i] += scratch[i];
   for (Index c = 0; c < k; ++c) {
     Packet<T> total = splat<T>(0);

@@ -41,7 +41,15 @@ struct Frame {
   T scale;
 };
 
-// A coded row is its bytes, four to a word, and then these words.
+// A longer point could overflow a sum of squared lengths.
+constexpr float kLongestSquared = 0x1p120F;
+
+// Rows of this many features may be coded: at least a packet, and few enough for fine steps.
+constexpr Index kFewestCodedCols = 16;
+constexpr Index kMostCodedCols = 65'536;
+
+// A coded row is its integers, several to a word, and then these words. The residual bounds how
+// far coding has moved the row.
 enum CodeField { kStep, kSquaredNorm, kResidual, kBias, kCodeFields };
 
 // An estimate s of a squared distance promises that the distance is between
@@ -128,27 +136,40 @@ struct TypedKernels {
                        double* shared, double* own);
 
   // Turns squared distances, at `c * stride + row`, into memberships u, and writes weight * u^m to
-  // `pulls`. Arrays hold whole packets, with weight 0 past `rows`.
+  // `pulls`. Arrays hold whole tiles, with weight 0 past `rows`.
   FuzzyTotals (*memberships)(double m, T* squares, T* pulls, Index stride, int rows, Index k,
                              const T* weights);
 
   // Adds pull * (row - center) to each centre's `offsets`, and the pulls, which are kStride apart,
   // to its total. `scratch` is as large as `centers`.
-  void (*pull)(const T* const* rows, int count, Index cols, const T* centers, Index k,
-               const T* pulls, T* scratch, double* offsets, double* totals);
+  void (*pull)(const T* const* rows, const T* tiles, int count, Index cols, const T* centers,
+               Index k, const T* pulls, T* scratch, double* offsets, double* totals);
 
   void (*stripe_maxima)(const T* values, Index count, T* maxima);
+};
 
-  // Rounds each row to small integers times a step of its own. Null without byte products.
+// Rows rounded to small integers times a step of their own.
+struct Coding {
   // `scratch` holds `cols` floats, rounded up to a batch.
-  void (*encode)(const T* const* rows, int count, Index cols, Frame<T> frame, bool as_centers,
-                 float* codes, float* scratch);
+  template <class T>
+  using Encode = void (*)(const T* const* rows, int count, Index cols, Frame<T> frame,
+                          bool as_centers, float* codes, float* scratch);
+
+  Index per_word;  // Of integers; 0 if the instruction set lacks their products.
+  Encode<float> encode_floats;
+  Encode<double> encode_doubles;
+  // Squared distances between coded rows, packed as floats, and coded centres, as for `compare`.
+  void (*compare)(const float* tiles, int rows, Index words, const float* const* centers,
+                  int n_centers, float* squares, Index stride);
 };
 
 struct Kernels {
   const char* name;
   TypedKernels<float> f32;
   TypedKernels<double> f64;
+  Coding shorts;
+  Coding bytes;
+  bool bytes_outrun_shorts;
 
   // out[i * stride + j] is the inner product of a[i] and b[j].
   void (*products)(const double* const* a, Index n_a, const double* const* b, Index n_b, Index cols,
@@ -163,16 +184,8 @@ struct Kernels {
   void (*sparse_products)(const SparseEntry* entries, Index count, const float* panel, Index width,
                           float* out);
 
-  // Squared distances between coded rows, packed as floats, and coded centres.
-  void (*compare_codes)(const float* tiles, int rows, Index words, const float* const* centers,
-                        int n_centers, float* squares);
-
   void (*rank)(const float* squares, int rows, int n_centers, const Errors& errors,
                Ranking& ranking);
-
-  // Lower bounds on one row's distance to each centre. `lower` is rounded up to a batch.
-  void (*lower_bounds)(const float* squares, int row, int n_centers, const Errors& errors,
-                       float* lower);
 
   // `losses` and `weights` hold a full batch, with loss 0 past `rows`.
   void (*gains)(const float* squares, int rows, int n_centers, const Errors& errors,

@@ -50,15 +50,6 @@ Packet<T> load(const T* values) {
   return ploadu<Packet<T>>(values);
 }
 
-// A packet whose lane l is `value(l)`, gathered one by one.
-template <class P, class Value>
-EIGEN_ALWAYS_INLINE P packet_of(const Value& value) {
-  using T = typename unpacket_traits<P>::type;
-  alignas(P) T lanes[unpacket_traits<P>::size];
-  for (int l = 0; l < unpacket_traits<P>::size; ++l) lanes[l] = static_cast<T>(value(l));
-  return pload<P>(lanes);
-}
-
 // A packet, or a scalar, of a row's values from feature j on, as they stand in the frame.
 template <class P, bool kFramed, class S>
 EIGEN_ALWAYS_INLINE P read(const S* row, Index j, Frame<S> frame) {
@@ -87,34 +78,68 @@ EIGEN_ALWAYS_INLINE std::uint64_t bits(Floats mask) {
 #elif defined(EIGEN_VECTORIZE_SSE2)
   return static_cast<std::uint64_t>(_mm_movemask_ps(mask));
 #else
-  const Floats place = packet_of<Floats>([](int l) { return 1 << l; });
-  return static_cast<std::uint64_t>(predux(pand(mask, place)));
+  return vaddvq_u32(vandq_u32(vreinterpretq_u32_f32(mask), uint32x4_t{1, 2, 4, 8}));
 #endif
 }
 
-// add_byte_products adds to each lane of `sums` the four products of that lane's bytes. Bytes hold
-// -kByteLevels to kByteLevels, and on x86, which wants one side unsigned, a row's bytes hold
-// kByteOffset more.
+// Small integers packed into the lanes. `add_products` adds to each lane of `sums` the products of
+// that lane's integers. They run from -kLevels to kLevels, and a row's hold kOffset more.
+struct Shorts {
+  using Stored = std::uint16_t;
+  static constexpr int kLevels = 32767;
+  static constexpr int kOffset = 0;
+
+  static EIGEN_ALWAYS_INLINE Ints add_products(Ints sums, Ints row, Ints center) {
 #if defined(EIGEN_VECTORIZE_AVX512)
-constexpr int kByteLevels = 127;
-constexpr int kByteOffset = 128;
-EIGEN_ALWAYS_INLINE Ints add_byte_products(Ints sums, Ints row, Ints center) {
-  return _mm512_dpbusd_epi32(sums, row, center);
-}
+    return _mm512_dpwssd_epi32(sums, row, center);
+#elif defined(EIGEN_VECTORIZE_AVX2)
+    return _mm256_add_epi32(sums, _mm256_madd_epi16(row, center));
+#elif defined(EIGEN_VECTORIZE_SSE2)
+    return _mm_add_epi32(sums, _mm_madd_epi16(row, center));
+#else
+    const int16x8_t a = vreinterpretq_s16_s32(row);
+    const int16x8_t b = vreinterpretq_s16_s32(center);
+    return vaddq_s32(sums,
+                     vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b)));
+#endif
+  }
+};
+
+// x86 wants one side's bytes unsigned.
+#if defined(EIGEN_VECTORIZE_AVX512)
+struct Bytes {
+  using Stored = std::uint8_t;
+  static constexpr int kLevels = 127;
+  static constexpr int kOffset = 128;
+  static constexpr bool kOutrunShorts = true;
+
+  static EIGEN_ALWAYS_INLINE Ints add_products(Ints sums, Ints row, Ints center) {
+    return _mm512_dpbusd_epi32(sums, row, center);
+  }
+};
 #elif defined(EIGEN_VECTORIZE_AVX2)
 // vpmaddubsw saturates its sums of two products at 32767, and 2 * 180 * 90 stays below that.
-constexpr int kByteLevels = 90;
-constexpr int kByteOffset = 90;
-EIGEN_ALWAYS_INLINE Ints add_byte_products(Ints sums, Ints row, Ints center) {
-  return _mm256_add_epi32(
-      sums, _mm256_madd_epi16(_mm256_maddubs_epi16(row, center), _mm256_set1_epi16(1)));
-}
+struct Bytes {
+  using Stored = std::uint8_t;
+  static constexpr int kLevels = 90;
+  static constexpr int kOffset = 90;
+  static constexpr bool kOutrunShorts = false;
+
+  static EIGEN_ALWAYS_INLINE Ints add_products(Ints sums, Ints row, Ints center) {
+    return Shorts::add_products(sums, _mm256_maddubs_epi16(row, center), _mm256_set1_epi16(1));
+  }
+};
 #elif defined(__ARM_FEATURE_DOTPROD)
-constexpr int kByteLevels = 127;
-constexpr int kByteOffset = 0;
-EIGEN_ALWAYS_INLINE Ints add_byte_products(Ints sums, Ints row, Ints center) {
-  return vdotq_s32(sums, vreinterpretq_s8_s32(row), vreinterpretq_s8_s32(center));
-}
+struct Bytes {
+  using Stored = std::uint8_t;
+  static constexpr int kLevels = 127;
+  static constexpr int kOffset = 0;
+  static constexpr bool kOutrunShorts = true;
+
+  static EIGEN_ALWAYS_INLINE Ints add_products(Ints sums, Ints row, Ints center) {
+    return vdotq_s32(sums, vreinterpretq_s8_s32(row), vreinterpretq_s8_s32(center));
+  }
+};
 #else
 #define EFFCLUST_NO_BYTE_PRODUCTS
 #endif

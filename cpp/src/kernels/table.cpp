@@ -25,7 +25,6 @@ constexpr TypedKernels<T> typed_table() {
   table.memberships = memberships<T>;
   table.pull = pull<T>;
   table.stripe_maxima = stripe_maxima<T>;
-  table.encode = encode<T>;
   return table;
 }
 
@@ -37,9 +36,12 @@ constexpr Kernels whole_table() {
   table.products = products;
   table.subtract_rows = subtract_rows;
   table.sparse_products = sparse_products;
-  table.compare_codes = compare_codes;
+  table.shorts = coding<Shorts>();
+#ifndef EFFCLUST_NO_BYTE_PRODUCTS
+  table.bytes = coding<Bytes>();
+  table.bytes_outrun_shorts = Bytes::kOutrunShorts;
+#endif
   table.rank = rank;
-  table.lower_bounds = lower_bounds;
   table.gains = gains;
   table.loosen = loosen;
   table.overlapping = overlapping;

@@ -110,10 +110,18 @@ EIGEN_ALWAYS_INLINE void compare_tile(const T* tile, Index words, const T* const
 template <class Op, class T>
 EIGEN_DONT_INLINE void compare_tiles(const T* tiles, int rows, Index words, Index fields,
                                      const T* const* points, int n_points, T* out, Index stride) {
-  for (int first = 0; first < rows; first += kTileRows<T>) {
-    compare_tile<Op, Op::kPoints>(tiles + first * (words + fields), words, points, n_points,
-                                  out + first, stride);
+  const auto with_width = [&](auto width) {
+    for (int first = 0; first < rows; first += kTileRows<T>) {
+      compare_tile<Op, Op::kPoints>(tiles + first * (width + fields), width, points, n_points,
+                                    out + first, stride);
+    }
+  };
+  // In the plane and in space, a loop over the words would cost as much as the arithmetic.
+  if constexpr (std::is_same_v<Op, Arithmetic<T, Term::kSquare>>) {
+    if (words == 2) return with_width(std::integral_constant<Index, 2>{});
+    if (words == 3) return with_width(std::integral_constant<Index, 3>{});
   }
+  with_width(words);
 }
 
 template <class T>

@@ -10,8 +10,10 @@
 namespace effclust {
 namespace {
 
-// A fit draws its batches at random, and may forget quickly. A stream may come in any order.
-constexpr double kFitHaste = 8;
+// A fit draws its batches at random, and may forget quickly. With few features its centres have far
+// to creep and its steps are cheap, so it forgets faster, and goes on for longer.
+double fit_haste(Index cols) { return cols <= 16 ? 20 : 8; }
+// A stream may come in any order.
 constexpr double kStreamHaste = 3;
 // Noise alone takes about 2 haste / m off a batch's loss once centres have seen m rows each.
 constexpr double kLeastGain = 0.01;
@@ -89,8 +91,8 @@ class Patience {
  public:
   Patience(const MiniBatchOptions& options, double shift) : options_(options), shift_(shift) {}
 
-  bool runs_out(const MovingMeans::Step& step) {
-    idle_ = step.gain <= kLeastGain * std::max(step.loss, 0.0) ? idle_ + 1 : 0;
+  bool runs_out(const MovingMeans::Step& step, Index steps) {
+    idle_ = step.gain <= kLeastGain * std::max(step.loss, 0.0) ? idle_ + steps : 0;
     return (options_.tol > 0 && step.shift <= shift_) ||
            (options_.max_no_improvement >= 0 && idle_ >= std::max(1, options_.max_no_improvement));
   }
@@ -111,12 +113,13 @@ MiniBatchResult fit_once(const Problem& problem, const MiniBatchOptions& options
   Centers first = seed_on_sample(problem, options, sampler, start, random);
   std::vector<double> masses = weigh_and_top_up(problem, first, !options.init);
   MovingMeans means(std::move(first), std::vector<double>(options.n_clusters), std::move(masses),
-                    kFitHaste);
+                    fit_haste(rows.cols()));
 
-  // Moving the centres takes time in proportion to their width, so very wide ones, as for text,
-  // move once for several steps' rows.
+  // Moving the centres takes time in proportion to their number and width, so many or very wide
+  // ones, as for text, move once for several steps' rows.
+  const Index worth_moving = std::max<Index>(16 * options.n_clusters, rows.cols() / 4);
   const Index together =
-      std::clamp<Index>(rows.cols() / (4 * std::max<Index>(batch_size, 1024)), 1, n / batch_size);
+      std::clamp<Index>(worth_moving / std::max<Index>(batch_size, 1024), 1, n / batch_size);
   std::vector<Index> drawn(together * batch_size);
   sampler.fill(drawn, random);
   const auto batch = rows.select(drawn);
@@ -136,7 +139,7 @@ MiniBatchResult fit_once(const Problem& problem, const MiniBatchOptions& options
       const double ratio =
           steps % kStepsBetweenRelocations < count ? options.reassignment_ratio : 0;
       convergence.converged =
-          patience.runs_out(means.step(*batch, {}, unit, *assigner, ratio, team));
+          patience.runs_out(means.step(*batch, {}, unit, *assigner, ratio, team), count);
       steps += count;
     }
     ended = report(convergence.iterations, means.centers().returned()) || convergence.converged ||

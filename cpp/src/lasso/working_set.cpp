@@ -146,6 +146,7 @@ void WorkingSet::shrink_gradient_steps() {
 
 // With the signs of the active weights fixed, the problem is a linear system. Solve it, dropping
 // each weight that would cross 0, then take in the row that pulls hardest, until none does.
+// A ridge keeps any rows independent, and then all that pull may come in together.
 bool WorkingSet::finish() {
   active_.clear();
   signs_.clear();
@@ -154,15 +155,17 @@ bool WorkingSet::finish() {
     if (weights_[i] != 0) activate(i, std::copysign(1.0, weights_[i]));
   }
   while (step_to_optimum()) {
-    Index joining = -1;
-    double hardest = penalty_;
-    for (Index i = 0; i < size(); ++i) {
-      if (weights_[i] != 0 || pull(gradients_[i]) <= hardest) continue;
-      hardest = pull(gradients_[i]);
-      joining = i;
-    }
     if (solved()) return true;
-    if (joining >= 0) activate(joining, std::copysign(1.0, gradients_[joining]));
+    Index hardest = -1;
+    for (Index i = 0; i < size(); ++i) {
+      if (weights_[i] != 0 || pull(gradients_[i]) <= penalty_) continue;
+      if (options_->ridge > 0) {
+        activate(i, std::copysign(1.0, gradients_[i]));
+      } else if (hardest < 0 || pull(gradients_[i]) > pull(gradients_[hardest])) {
+        hardest = i;
+      }
+    }
+    if (hardest >= 0) activate(hardest, std::copysign(1.0, gradients_[hardest]));
   }
   return solved();
 }
@@ -198,7 +201,9 @@ bool WorkingSet::step_to_optimum() {
     }
     arrived = blocking < 0;
     for (Index a = length(active_) - 1; a >= 0; --a) {
-      if (a != blocking && weights_[active_[a]] * signs_[a] > 0) continue;
+      const double size_now = weights_[active_[a]] * signs_[a];
+      const bool on_its_way = !arrived && size_now == 0 && steps_[a] * signs_[a] > 0;
+      if (a != blocking && (size_now > 0 || on_its_way)) continue;
       weights_[active_[a]] = 0;
       factor_.remove(a);
       active_.erase(active_.begin() + a);
