@@ -40,8 +40,7 @@ def as_samples(X: Data, caller: Any, *, accept_sparse: bool = False) -> Data:
         if np.ma.isMaskedArray(X) and np.ma.is_masked(X):
             raise ValueError("Input X has masked values. Fill them or drop their rows.")
         if sparse.issparse(X) and X.format in ("csr", "csc"):
-            X = copy.copy(X)  # SciPy's check tidies what it checks.
-            X.check_format(full_check=True)
+            X = _well_formed(X)
         X = check_array(
             X,
             accept_sparse="csr" if accept_sparse else False,
@@ -56,6 +55,15 @@ def as_samples(X: Data, caller: Any, *, accept_sparse: bool = False) -> Data:
     if X.dtype in _READ_IN_PLACE and X.flags.c_contiguous and X.flags.aligned:
         return X
     return X.astype(X.dtype if X.dtype in _READ_IN_PLACE else result_dtype(X), order="C")
+
+
+def _well_formed(X: Data) -> Data:
+    """SciPy's own routines trust the structure. The core checks a CSR matrix's columns itself."""
+    X = copy.copy(X)  # SciPy's check tidies what it checks.
+    X.check_format(full_check=X.format != "csr")
+    if (X.indptr[1:] < X.indptr[:-1]).any():
+        raise ValueError("Malformed sparse matrix: indptr must not decrease.")
+    return X
 
 
 def _as_canonical(X: Data) -> Data:

@@ -47,7 +47,7 @@ KINDS = {
 @settings(max_examples=30)
 @given(
     n=st.integers(1, 700),
-    d=st.sampled_from([1, 2, 3, 7, 8, 15, 24, 25, 33, 64, 99]),
+    d=st.sampled_from([1, 2, 3, 7, 8, 15, 24, 25, 33, 64, 99, 141]),
     k=st.integers(1, 150),
     dtype=st.sampled_from(["f4", "f8"]),
     seed=st.integers(0, 2**32 - 1),

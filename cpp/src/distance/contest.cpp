@@ -40,6 +40,12 @@ const Label* Contest::rank(Index group) {
   screen_.estimate(group, batch_);
   kernels_.rank(batch_.squares.data(), batch_.size, static_cast<int>(places.size()), batch_.errors,
                 ranking_);
+  for (int lane = 0; batch_.excess != nullptr && lane < batch_.size; ++lane) {
+    const float excess = batch_.excess[ranking_.first[lane]];
+    if (excess > 0)
+      ranking_.first_upper[lane] =
+          upper_despite(excess, ranking_.first_upper[lane], batch_.errors, lane);
+  }
   estimates_ += batch_.size * places.size();
   return &groups_.order[places.begin];
 }

@@ -190,8 +190,14 @@ typename DenseRows<T>::Extent DenseRows<T>::extent() const {
       means.col(0).min(means.col(1)).max(means.col(0).max(means.col(1)).min(means.col(2)));
 
   T reach = 0;
-  for (int i = 0; i < count; ++i) reach = std::max(reach, (row(i) - origin).abs().maxCoeff());
-  return {{origin.begin(), origin.end()}, reach > 0 ? reach : origin.abs().maxCoeff()};
+  double crest = 0;
+  for (int i = 0; i < count; ++i) {
+    const T largest = (row(i) - origin).abs().maxCoeff();
+    reach = std::max(reach, largest);
+    if (largest > 0) crest += 1 / std::sqrt(((row(i) - origin) * (1 / largest)).square().mean());
+  }
+  return {
+      {origin.begin(), origin.end()}, reach > 0 ? reach : origin.abs().maxCoeff(), crest / count};
 }
 
 template <class T>

@@ -46,6 +46,7 @@ class DenseRows final : public Rows {
   struct Extent {
     std::vector<T> origin;
     double reach = 0;
+    double crest = 0;  // A row's largest offset over its typical one, on average.
   };
   [[nodiscard]] Extent extent() const;
 

@@ -17,6 +17,10 @@ using kernels::kCodeFields;
 constexpr Index kCentersToRepayCoding = 24;
 // Up to this width, settling what bytes leave open costs more than their speed saves.
 constexpr Index kWidestForShorts = 128;
+// So it does where a row's largest value, which sets its step, dwarfs the others this much.
+constexpr double kHighestCrestForBytes = 6;
+// Codes of this size stay in cache.
+constexpr double kCachedBytes = 8e6;
 
 double bytes_to_code(const Rows& rows, const kernels::Coding& coding) {
   return static_cast<double>(rows.size() * (ceil_div(rows.cols(), coding.per_word) + kCodeFields)) *
@@ -24,31 +28,40 @@ double bytes_to_code(const Rows& rows, const kernels::Coding& coding) {
 }
 
 // Shorts are far finer than bytes, and on some processors as fast. Bytes take half the memory.
-const kernels::Coding* choose_coding(const Rows& rows, const Screen::Plan& plan) {
+const kernels::Coding* choose_coding(const Rows& rows, double crest, const Screen::Plan& plan) {
   const kernels::Kernels& table = kernels::active();
   const Index cols = rows.cols();
   if (cols < kernels::kFewestCodedCols || cols > kernels::kMostCodedCols) return nullptr;
-  const bool has_bytes = table.bytes.per_word > 0;
-  const kernels::Coding& best =
-      table.bytes_outrun_shorts && cols > kWidestForShorts ? table.bytes : table.shorts;
-  if (bytes_to_code(rows, best) <= plan.bytes_to_keep) return &best;
-  if (has_bytes && bytes_to_code(rows, table.bytes) <= plan.bytes_to_keep) return &table.bytes;
-  return plan.centers >= kCentersToRepayCoding ? &best : nullptr;
+  const bool bytes_suit =
+      table.bytes.per_word > 0 && cols > kWidestForShorts && crest < kHighestCrestForBytes;
+  const auto kept = [&](const kernels::Coding& coding) {
+    return bytes_to_code(rows, coding) <= plan.bytes_to_keep;
+  };
+  // Bytes also serve where reading the codes takes the time, or where bounds need the room.
+  const double shorts = bytes_to_code(rows, table.shorts);
+  const double bounds = static_cast<double>(rows.size() * plan.centers) / 4;
+  const bool size_matters = shorts > kCachedBytes && (plan.centers < kCentersToRepayCoding ||
+                                                      shorts + bounds > plan.bytes_to_keep);
+  if (bytes_suit && kept(table.bytes) && (table.bytes_outrun_shorts || size_matters))
+    return &table.bytes;
+  if (kept(table.shorts)) return &table.shorts;
+  if (plan.centers < kCentersToRepayCoding) return nullptr;
+  return bytes_suit && table.bytes_outrun_shorts ? &table.bytes : &table.shorts;
 }
 
 template <class T>
 class DenseScreen final : public Screen {
  public:
-  DenseScreen(const DenseRows<T>& rows, const Plan& plan, Team& team)
+  DenseScreen(const DenseRows<T>& rows, typename DenseRows<T>::Extent extent, const Plan& plan,
+              Team& team)
       : rows_(rows),
         cols_(rows.cols()),
-        code_(choose_coding(rows, plan)),
+        code_(choose_coding(rows, extent.crest, plan)),
         words_(code_ ? ceil_div(cols_, code_->per_word) : 0),
         zeros_(cols_) {
-    auto [origin, reach] = rows.extent();
-    origin_ = std::move(origin);
+    origin_ = std::move(extent.origin);
     wide_origin_.assign(origin_.begin(), origin_.end());
-    scale_ = scale_for(reach, std::is_same_v<T, float> ? 0x1p100 : kWidestScale);
+    scale_ = scale_for(extent.reach, std::is_same_v<T, float> ? 0x1p100 : kWidestScale);
 
     if (!can_code_) return;
     if (const double bytes = bytes_to_code(rows, *code_); bytes <= plan.bytes_to_keep)
@@ -76,11 +89,7 @@ class DenseScreen final : public Screen {
                               &center_codes_[place * record()], scratch.data());
       }
     });
-    group_errors_.assign(groups.count(), 0);
-    for (Index place = 0; can_code_ && place < centers.rows; ++place) {
-      float& error = group_errors_[place / group_size_];
-      error = std::max(error, coded_[place][words_ + kernels::kResidual]);
-    }
+    if (can_code_) weigh_center_errors(groups);
     loads_ = 0;
     regret_ = 0;
   }
@@ -103,9 +112,16 @@ class DenseScreen final : public Screen {
     const Range places = block_of(length(plain_), group_size_, group);
     const int count = static_cast<int>(places.size());
     batch.errors.center = batch.coded ? group_errors_[group] : 0;
+    batch.excess = nullptr;
     if (batch.coded) {
       code_->compare(batch.tiles.data(), batch.size, words_, &coded_[places.begin], count,
                      batch.squares.data(), kStride);
+      for (Index c = 0; c < count; ++c) {
+        const float excess = excess_[places.begin + c];
+        if (excess == 0) continue;
+        table_.discount(&batch.squares[c * kStride], batch.size, batch.errors, excess);
+        batch.excess = &excess_[places.begin];
+      }
     } else {
       table_.f32.compare(kernels::Term::kSquare, batch.tiles.data(), batch.size, cols_,
                          &plain_[places.begin], count, batch.squares.data(), kStride);
@@ -155,6 +171,29 @@ class DenseScreen final : public Screen {
                   &row_codes_[batch.begin * record()], scratch.data());
       });
     });
+  }
+
+  // One coarse centre would loosen its whole group's bounds. So the group's error is that of its
+  // ordinary centres, and what another has beyond it comes off that centre's own estimates.
+  void weigh_center_errors(const Groups& groups) {
+    const float ordinary = code_ == &table_.bytes ? 1.25F : 8;
+    group_errors_.resize(groups.count());
+    excess_.resize(groups.order.size());
+    for (Index group = 0; group < groups.count(); ++group) {
+      const Range places = groups.places(group);
+      std::vector<float> errors;
+      for (Index p = places.begin; p < places.end; ++p)
+        errors.push_back(coded_[p][words_ + kernels::kResidual]);
+      std::vector<float> ranked = errors;
+      const auto middle = ranked.begin() + places.size() / 2;
+      std::nth_element(ranked.begin(), middle, ranked.end());
+      const float largest = *std::max_element(middle, ranked.end());
+      const bool even = !groups.allow_excess || largest == INFINITY;
+      group_errors_[group] = even ? largest : std::min(largest, ordinary * *middle);
+      for (Index p = 0; p < places.size(); ++p) {
+        excess_[places.begin + p] = even ? 0 : std::max(0.0F, errors[p] - group_errors_[group]);
+      }
+    }
   }
 
   void allocate_centers(Index count) {
@@ -240,6 +279,7 @@ class DenseScreen final : public Screen {
   std::vector<const float*> plain_;
   std::vector<const float*> coded_;
   std::vector<float> group_errors_;
+  std::vector<float> excess_;
 };
 
 }  // namespace
@@ -247,7 +287,7 @@ class DenseScreen final : public Screen {
 template <class T>
 std::unique_ptr<Screen> make_dense_screen(const DenseRows<T>& rows, const Screen::Plan& plan,
                                           Team& team) {
-  return std::make_unique<DenseScreen<T>>(rows, plan, team);
+  return std::make_unique<DenseScreen<T>>(rows, rows.extent(), plan, team);
 }
 
 template std::unique_ptr<Screen> make_dense_screen(const DenseRows<float>&, const Screen::Plan&,

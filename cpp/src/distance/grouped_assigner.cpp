@@ -195,8 +195,11 @@ std::unique_ptr<Assigner> make_grouped_assigner(const Rows& rows, Screen& screen
   const auto worthwhile = static_cast<Index>(1.4 * overhead / screen.cycles_per_estimate());
   const Index size =
       even_group_size(centers.rows, std::max(worthwhile, ceil_div(centers.rows, most_groups)));
-  return std::make_unique<GroupedAssigner>(rows, screen, group_nearby(centers, size, team), true,
-                                           team);
+  constexpr Index kRowsToRepayGrouping = 16;  // For each centre.
+  const bool many_rows = rows.size() >= kRowsToRepayGrouping * centers.rows;
+  return std::make_unique<GroupedAssigner>(
+      rows, screen, many_rows ? group_nearby(centers, size, team) : Groups(centers.rows, size),
+      true, team);
 }
 
 }  // namespace effclust

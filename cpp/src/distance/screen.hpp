@@ -25,6 +25,9 @@ struct Batch {
   int size = 0;
   Buffer<float> squares;  // To the group's centre c at `c * kStride + row`.
   kernels::Errors errors{};
+  // If not null, what was taken off the distances to each of those centres. Lower bounds hold as
+  // they are, and an upper bound needs `upper_despite`.
+  const float* excess = nullptr;
 
   // Dense rows.
   bool coded = false;
@@ -41,6 +44,7 @@ struct Batch {
 struct Groups {
   std::vector<Label> order;
   Index size = 1;
+  bool allow_excess = true;  // See `Batch::excess`.
 
   // All centres in their own order.
   Groups(Index centers, Index group_size) : order(centers), size(group_size) {
@@ -103,6 +107,11 @@ inline float lower_bound(float estimate, const kernels::Errors& errors, int row)
       std::sqrt(std::min(estimate, kernels::kFar * kernels::kFar) - errors.squared[row]);
   const float bound = root * (1 - errors.relative) - (errors.absolute[row] + errors.center);
   return bound > 0 ? bound : 0;
+}
+
+// Discounting took off the excess and, through its own bounds, up to twice the root of `squared`.
+inline float upper_despite(float excess, float upper, const kernels::Errors& errors, int row) {
+  return (upper + 2 * excess + 2 * std::sqrt(errors.squared[row])) * (1 + 8 * errors.relative);
 }
 
 // An estimate above this puts the row farther than `distance`.

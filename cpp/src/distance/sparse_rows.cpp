@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "distance/dense_rows.hpp"
+#include "kernels/dispatch.hpp"
 #include "runtime/checks.hpp"
 
 namespace effclust {
@@ -51,13 +52,19 @@ double merged_square(const A& a, const B& b, const Visit& visit) {
 
 void ignore(Index /*column*/, double /*difference*/) {}
 
+// The bits of `length_of` on the dense row.
 template <class Entries>
 double row_length(const Entries& row) {
-  const double plain = std::sqrt(merged_square(row, Entries{}, ignore));
-  if (plain > kTinyLength) return plain;
-  Entries magnified = row;
-  magnified.scale *= kMagnifier;
-  return std::sqrt(merged_square(magnified, Entries{}, ignore)) / kMagnifier;
+  const auto scaled_length = [&](double scale) {
+    double partial[kernels::kPartialSums] = {};
+    for (Index e = 0; e < row.size; ++e) {
+      const double value = row.value(e) * scale;
+      partial[static_cast<std::size_t>(row.column(e)) % kernels::kPartialSums] += value * value;
+    }
+    return std::sqrt(std::accumulate(partial, partial + kernels::kPartialSums, 0.0)) / scale;
+  };
+  const double plain = scaled_length(1);
+  return plain <= kTinyLength ? scaled_length(kMagnifier) : plain;
 }
 
 class SparseRuler final : public Ruler {
@@ -71,7 +78,7 @@ class SparseRuler final : public Ruler {
     });
   }
 
-  // |x - c|^2 = |c|^2 + the sum of x (x - 2c) over the row's entries, unless too much cancels.
+  // |x - c|^2 = |c|^2 + the sum of x (x - 2c) over the row's entries.
   void measure(const Index* rows, const Label* centers, Index count,
                double* squares) const override {
     rows_.with_entries([&](const auto& entries_of) {
@@ -81,15 +88,20 @@ class SparseRuler final : public Ruler {
         double sum = 0;
         for (Index e = 0; e < row.size; ++e)
           sum += row.value(e) * (row.value(e) - 2 * center[row.column(e)]);
-        const double length_squared = about_[centers[i]].square;
-        squares[i] = length_squared + sum;
-        const double error = static_cast<double>(row.size + centers_.cols / 8 + 16) * 0x1p-50 *
-                                 (length_squared + std::abs(squares[i])) +
-                             0x1p-900;
-        const bool trusted = error < kTolerance * squares[i];
-        if (!trusted) squares[i] = exact(rows[i], centers[i]);
+        squares[i] = checked(rows[i], row.size, centers[i], about_[centers[i]].square + sum);
       }
     });
+  }
+
+  [[nodiscard]] double center_square(Label center) const { return about_[center].square; }
+
+  // The square from that expansion, unless too much of it has cancelled.
+  [[nodiscard]] double checked(Index row, Index entries, Label center, double square) const {
+    const Index terms = entries + centers_.cols / kernels::kPartialSums + 16;
+    const double error =
+        static_cast<double>(terms) * 0x1p-50 * (about_[center].square + std::abs(square)) +
+        0x1p-900;
+    return error < kTolerance * square ? square : exact(row, center);
   }
 
   [[nodiscard]] double exact(Index row, Label center) const override {
@@ -183,31 +195,45 @@ std::unique_ptr<Screen> SparseRows::screen(const Screen::Plan& /*plan*/, Team& /
 }
 
 void SparseRows::distances(MatrixView<double> points, Output out, Team& team) const {
-  // A block meets one point at a time, which then stays in cache.
-  constexpr Index kBlock = 1024;
   const bool cosine = shape().unit_length;
   const Matrix<double> directions = cosine ? directions_of(points) : Matrix<double>{};
-  const SparseRuler ruler(*this, cosine ? directions.view() : points, team);
-  std::vector<char> zero(points.rows);
-  for (Index p = 0; p < points.rows; ++p) zero[p] = length_of(points.row(p), cols()) == 0 ? 1 : 0;
+  if (cosine) points = directions;
+  const SparseRuler ruler(*this, points, team);
+  const Index k = points.rows;
+  Buffer<double> by_feature(cols() * k);
+  team.for_blocks(cols(), kBatch, static_cast<double>(2 * k), [&](Range part, int /*worker*/) {
+    for (Index p = 0; p < k; ++p) {
+      for (Index j = part.begin; j < part.end; ++j) by_feature[j * k + p] = points.row(p)[j];
+    }
+  });
+  std::vector<double> point_squares(k);
+  for (Label p = 0; p < k; ++p) point_squares[p] = ruler.center_square(p);
 
-  const double cost = 2 * cycles() * static_cast<double>(points.rows);
-  team.for_blocks(size(), kBlock, cost, [&](Range block, int /*worker*/) {
-    const std::vector<Index> rows = indices(block);
-    std::vector<double> squares(rows.size());
-    for (Label p = 0; p < points.rows; ++p) {
-      team.checkpoint();
-      ruler.measure(rows.data(), std::vector(rows.size(), p).data(), block.size(), squares.data());
-      std::visit(
-          [&](auto* values) {
-            for (const Index row : rows) {
-              const double square = squares[row - block.begin];
-              const double angle = lacks_direction(row) || zero[p] != 0 ? 1 : square / 2;
-              values[row * points.rows + p] =
-                  static_cast<std::decay_t<decltype(*values)>>(cosine ? angle : std::sqrt(square));
-            }
-          },
-          out);
+  team.for_ranges(size(), cycles() * static_cast<double>(k) / 8, [&](Range range, int /*worker*/) {
+    std::vector<const double*> features;
+    std::vector<double> factors;
+    std::vector<double> line(k);
+    for (Index row = range.begin; row < range.end; ++row) {
+      features.clear();
+      factors.clear();
+      double row_square = 0;
+      with_entries([&](const auto& entries_of) {
+        const auto stored = entries_of(row);
+        for (Index e = 0; e < stored.size; ++e) {
+          features.push_back(&by_feature[stored.column(e) * k]);
+          factors.push_back(2 * stored.value(e));
+          row_square += stored.value(e) * stored.value(e);
+        }
+      });
+      kernels::active().subtract_rows(point_squares.data(), features.data(), factors.data(),
+                                      length(factors), k, line.data());
+      for (Label p = 0; p < k; ++p) {
+        const double square = ruler.checked(row, length(factors), p, line[p] + row_square);
+        line[p] = !cosine                                    ? std::sqrt(square)
+                  : row_square == 0 || point_squares[p] == 0 ? 1
+                                                             : square / 2;
+      }
+      std::visit([&](auto* values) { std::copy(line.begin(), line.end(), values + row * k); }, out);
     }
   });
 }

@@ -29,6 +29,14 @@ struct Interval {
   }
 };
 
+void discount(float* squares, int rows, const Errors& errors, float excess) {
+  for (int row = 0; row < rows; row += kLanes<float>) {
+    const Floats root = psqrt(psub(load(squares + row), load(errors.squared + row)));
+    const Floats nearer = pmsub(root, splat(1 - errors.relative), splat(excess));
+    pstoreu(squares + row, pand(pcmp_lt(splat(0.0F), nearer), pmul(nearer, nearer)));
+  }
+}
+
 // Positive floats order as their bits do, and integers are compared on more of a core's ports.
 // Negative estimates come first in the wrong order, which is harmless: their lower bounds are 0.
 void rank(const float* squares, int rows, int n_centers, const Errors& errors, Ranking& ranking) {

@@ -54,11 +54,12 @@ void pull_wide(const T* const* rows, int count, Index cols, const T* centers, In
                const T* pulls, T* out) {
   using P = Packet<T>;
   constexpr int kCenters = 3 * kRegisters / 16;
+  // Rows mostly follow each other in memory, so the next batch is fetched at an even pace.
+  const char* upcoming = reinterpret_cast<const char*>(rows[count - 1] + cols);
+  const Index pace = 2 * static_cast<Index>(sizeof(P)) / ((k + kCenters - 1) / kCenters);
   for (Index next = 0; next < cols; next += 2 * kLanes<T>) {
     const Index low = lesser(next, cols - kLanes<T>);
     const Index high = lesser(next + kLanes<T>, cols - kLanes<T>);
-    // Rows mostly follow each other in memory, so these are the next batch's.
-    const T* upcoming = rows[count - 1] + cols + next * count;
     for (Index first = 0; first < k; first += kCenters) {
       const Index top = first + kCenters <= k || k < kCenters ? first : k - kCenters;
       P center[kCenters][2];
@@ -73,7 +74,7 @@ void pull_wide(const T* const* rows, int count, Index cols, const T* centers, In
       }
       for (int r = 0; r < count; ++r) {
         const P x[2] = {load(rows[r] + low), load(rows[r] + high)};
-        if (first == 0) fetch_ahead(upcoming + r * 2 * kLanes<T>);
+        fetch_ahead(upcoming += pace);
 #pragma GCC unroll 8
         for (int p = 0; p < kCenters; ++p) {
           const P pull = pload1<P>(pulls + at[p] * kStride + r);

@@ -184,6 +184,9 @@ struct Kernels {
   void (*sparse_products)(const SparseEntry* entries, Index count, const float* panel, Index width,
                           float* out);
 
+  // Lowers one centre's estimates so that their lower bounds cover `excess` more error.
+  void (*discount)(float* squares, int rows, const Errors& errors, float excess);
+
   void (*rank)(const float* squares, int rows, int n_centers, const Errors& errors,
                Ranking& ranking);
 

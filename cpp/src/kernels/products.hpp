@@ -53,29 +53,34 @@ void products(const double* const* a, Index n_a, const double* const* b, Index n
   }
 }
 
-// Several rows at a time, so that `sum` is seldom stored.
-void subtract_rows(const double* start, const double* const* rows, const double* weights,
-                   Index count, Index cols, double* sum) {
-  constexpr int kPackets = 8;
-  Index j = 0;
-  for (; j + kPackets * kLanes<double> <= cols; j += kPackets * kLanes<double>) {
-    Packet<double> sums[kPackets];
+// Takes the columns from `j` on in panels of kPackets, whose sums stay in registers.
+template <class P, int kPackets>
+EIGEN_ALWAYS_INLINE void subtract_panels(const double* start, const double* const* rows,
+                                         const double* weights, Index count, Index cols,
+                                         double* sum, Index& j) {
+  constexpr int kWidth = unpacket_traits<P>::size;
+  for (; j + kPackets * kWidth <= cols; j += kPackets * kWidth) {
+    P sums[kPackets];
 #pragma GCC unroll 8
-    for (int p = 0; p < kPackets; ++p) sums[p] = load(start + j + p * kLanes<double>);
+    for (int p = 0; p < kPackets; ++p) sums[p] = ploadu<P>(start + j + p * kWidth);
     for (Index i = 0; i < count; ++i) {
 #pragma GCC unroll 8
       for (int p = 0; p < kPackets; ++p) {
-        sums[p] = pnmadd(load(rows[i] + j + p * kLanes<double>), splat(weights[i]), sums[p]);
+        sums[p] = pnmadd(ploadu<P>(rows[i] + j + p * kWidth), pset1<P>(weights[i]), sums[p]);
       }
     }
 #pragma GCC unroll 8
-    for (int p = 0; p < kPackets; ++p) pstoreu(sum + j + p * kLanes<double>, sums[p]);
+    for (int p = 0; p < kPackets; ++p) pstoreu(sum + j + p * kWidth, sums[p]);
   }
-  for (; j < cols; ++j) {
-    double value = start[j];
-    for (Index i = 0; i < count; ++i) value -= rows[i][j] * weights[i];
-    sum[j] = value;
-  }
+  if constexpr (kPackets > 1)
+    subtract_panels<P, kPackets / 2>(start, rows, weights, count, cols, sum, j);
+}
+
+void subtract_rows(const double* start, const double* const* rows, const double* weights,
+                   Index count, Index cols, double* sum) {
+  Index j = 0;
+  subtract_panels<Packet<double>, 8>(start, rows, weights, count, cols, sum, j);
+  subtract_panels<double, 4>(start, rows, weights, count, cols, sum, j);
 }
 
 // Stripe s holds the values at s, s + kStripes, and so on.

@@ -9,12 +9,16 @@ namespace {
 template <int kPackets>
 EIGEN_ALWAYS_INLINE void sparse_panel(const SparseEntry* entries, Index count, const float* panel,
                                       Index width, Index first, float* out) {
+  constexpr Index kEntriesAhead = 24;
   for (; first + kPackets * kLanes<float> <= width; first += kPackets * kLanes<float>) {
     Floats sums[kPackets];
 #pragma GCC unroll 8
     for (Floats& sum : sums) sum = splat(0.0F);
     for (Index e = 0; e < count; ++e) {
       const float* centers = panel + entries[e].column * width + first;
+      const float* upcoming =
+          panel + entries[lesser(e + kEntriesAhead, count - 1)].column * width + first;
+      for (int j = 0; j < kPackets * kLanes<float>; j += 16) fetch_ahead(upcoming + j);
       const Floats value = splat(entries[e].value);
 #pragma GCC unroll 8
       for (int p = 0; p < kPackets; ++p) {

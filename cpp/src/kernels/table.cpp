@@ -41,6 +41,7 @@ constexpr Kernels whole_table() {
   table.bytes = coding<Bytes>();
   table.bytes_outrun_shorts = Bytes::kOutrunShorts;
 #endif
+  table.discount = discount;
   table.rank = rank;
   table.gains = gains;
   table.loosen = loosen;

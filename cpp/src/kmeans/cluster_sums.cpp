@@ -10,12 +10,13 @@ namespace {
 constexpr double kMostTraffic = 0x1p20;
 constexpr Index kMostRanges = 64;
 
-// Ranges are long enough for their sums to take a small part of the input's memory.
+// Ranges are long enough for their sums to take at most 8 bytes a row.
 Index count_ranges(const Rows& rows, Index k) {
   constexpr Index kFewestRows = 2048;
   const double sum_entries = static_cast<double>(k) * static_cast<double>(rows.cols() + 6);
   const double entries = static_cast<double>(rows.size()) * rows.shape().entries_per_row;
-  const auto affordable = static_cast<Index>(entries / sum_entries / 128);
+  const auto affordable =
+      static_cast<Index>(entries / sum_entries / std::max(128.0, rows.shape().entries_per_row));
   return std::clamp<Index>(std::min(affordable, rows.size() / kFewestRows), 1, kMostRanges);
 }
 

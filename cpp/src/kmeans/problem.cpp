@@ -25,8 +25,8 @@ Stopping stopping(const KMeansOptions& options, double mean_variance, const Repo
 
 double spare_bytes_for(const Rows& rows) {
   // Labels, weights and the sums' ranges take the rest of the promised 96 bytes a row.
-  constexpr double kBytesPerRow = 68;
-  return spare_memory(0.46 * rows.shape().bytes + kBytesPerRow * static_cast<double>(rows.size()));
+  constexpr double kBytesPerRow = 56;
+  return spare_memory(0.5 * rows.shape().bytes + kBytesPerRow * static_cast<double>(rows.size()));
 }
 
 Problem::Problem(const Dataset& data, const CenterOptions& options, bool lasting, Team& team)

@@ -128,7 +128,9 @@ class Losses {
 
   // Gives the candidates whose gain could be the best.
   std::vector<Label> screen_candidates(const Matrix<double>& candidates) {
-    screen_.set_centers(candidates, Groups(trials_, trials_), team_);
+    Groups together(trials_, trials_);
+    together.allow_excess = false;
+    screen_.set_centers(candidates, together, team_);
     const std::vector<float> safe = safe_losses(candidates);
     std::mutex mutex;
     brackets_.assign(trials_, {});
