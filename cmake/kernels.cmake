@@ -25,3 +25,8 @@ function(effclust_add_for_each_isa owner source)
     effclust_add_isa(${owner} ${source} neon_dot -march=armv8.2-a+dotprod)
   endif()
 endfunction()
+
+# On Windows, clang++ does not link the library that holds __builtin_cpu_supports by itself.
+if(WIN32 AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  target_link_options(effclust INTERFACE --rtlib=compiler-rt)
+endif()

@@ -45,7 +45,7 @@ def _constraints_of(cls: Any) -> list[tuple[str, list[Any]]]:
     return [(name, [*map(make_constraint, cls._parameter_constraints[name])]) for name in names]
 
 
-class Estimator(BaseEstimator):
+class Estimator(BaseEstimator):  # type: ignore[misc]
     """Reads input without touching the fitted attributes, which change only on success."""
 
     n_threads: int | None
@@ -59,7 +59,8 @@ class Estimator(BaseEstimator):
 
     def _training_samples(self, X: Data) -> Data:
         # scikit-learn's check takes as long as a small fit, so it only words the refusal.
-        for name, constraints in _constraints_of(type(self)):
+        cls: Any = type(self)
+        for name, constraints in _constraints_of(cls):
             value = getattr(self, name)
             if not any(constraint.is_satisfied_by(value) for constraint in constraints):
                 self._validate_params()
@@ -79,7 +80,7 @@ class Estimator(BaseEstimator):
             self.n_features_in_ = X.shape[1]
         else:
             validate_data(self, X, skip_check_array=True)
-        vars(self).update(attributes)
+        self.__dict__.update(attributes)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -89,7 +90,7 @@ class Estimator(BaseEstimator):
         return tags
 
 
-class Clusterer(CallbackSupportMixin, ClusterMixin, Estimator):
+class Clusterer(CallbackSupportMixin, ClusterMixin, Estimator):  # type: ignore[misc]
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "n_clusters": [COUNT],
         "random_state": RANDOM_STATE,
@@ -139,7 +140,7 @@ class Clusterer(CallbackSupportMixin, ClusterMixin, Estimator):
         raise NotImplementedError
 
 
-class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # type: ignore[misc]
     """A clusterer whose model is ``cluster_centers_``, as it is at the time of each call."""
 
     _random_starts: ClassVar[int] = 10

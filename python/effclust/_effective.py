@@ -2,10 +2,9 @@
 
 from typing import Any, ClassVar, Self
 
-from sklearn.callback import with_callbacks
-
 from effclust import _core
 from effclust._base import Clusterer
+from effclust._decorators import with_callbacks
 from effclust._effective_distance import GraphEstimator, graph_attributes
 from effclust._fuzzy import FUZZIFIER
 from effclust._inputs import (

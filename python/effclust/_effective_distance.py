@@ -47,7 +47,8 @@ class GraphEstimator(Estimator):
         if not sparse.issparse(samples):
             return samples
         # The distances take as much room as this.
-        return samples.toarray(out=empty_table(*samples.shape, samples.dtype))
+        rows, columns = samples.shape
+        return samples.toarray(out=empty_table(rows, columns, samples.dtype))
 
     def _graph_options(self) -> dict[str, Any]:
         every_row = self.n_neighbors is None and self.variant == "walk"
@@ -68,7 +69,7 @@ def graph_attributes(graph: dict[str, Any]) -> dict[str, Any]:
     return {"graph_": as_square_csr(graph["weights"]), "sample_indices_": graph["nodes"]}
 
 
-class EffectiveDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GraphEstimator):
+class EffectiveDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GraphEstimator):  # type: ignore[misc]
     """Distances that follow the data's shape, for any estimator with ``metric="precomputed"``.
 
     Each sample is rebuilt as a sparse sum of the others. The weights form a graph, and two samples

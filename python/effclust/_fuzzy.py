@@ -3,11 +3,11 @@
 from numbers import Real
 from typing import Any, ClassVar, Self
 
-from sklearn.callback import with_callbacks
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from effclust import _core
 from effclust._base import CenterClusterer
+from effclust._decorators import with_callbacks
 from effclust._inputs import (
     AUTO,
     COUNT,

@@ -3,11 +3,11 @@
 from typing import Any, ClassVar, Self
 
 from scipy import sparse
-from sklearn.callback import with_callbacks
-from sklearn.utils._param_validation import StrOptions, validate_params
+from sklearn.utils._param_validation import StrOptions
 
 from effclust import _core
 from effclust._base import CenterClusterer
+from effclust._decorators import validate_params, with_callbacks
 from effclust._inputs import (
     AUTO,
     COUNT,
@@ -232,8 +232,7 @@ def k_means(
         "random_state": RANDOM_STATE,
         "n_local_trials": [COUNT, None],
         "n_threads": THREADS,
-    },
-    prefer_skip_nested_validation=True,
+    }
 )
 def kmeans_plusplus(
     X: Data,

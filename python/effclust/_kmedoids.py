@@ -3,11 +3,11 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.callback import with_callbacks
 from sklearn.utils._param_validation import StrOptions
 
 from effclust import _core
 from effclust._base import CenterClusterer
+from effclust._decorators import with_callbacks
 from effclust._inputs import (
     COUNT,
     COUNT_OR_ZERO,

@@ -5,9 +5,10 @@ from typing import Any
 
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils._param_validation import StrOptions, validate_params
+from sklearn.utils._param_validation import StrOptions
 
 from effclust import _core
+from effclust._decorators import validate_params
 from effclust._inputs import (
     COUNT,
     NON_NEGATIVE,
@@ -31,8 +32,7 @@ from effclust._inputs import (
         "tol": [NON_NEGATIVE],
         "max_iter": [COUNT],
         "n_threads": THREADS,
-    },
-    prefer_skip_nested_validation=True,
+    }
 )
 def sparse_reconstruction(
     X: Data,

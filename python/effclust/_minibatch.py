@@ -3,9 +3,9 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.callback import with_callbacks
 
 from effclust import _core
+from effclust._decorators import with_callbacks
 from effclust._inputs import (
     COUNT,
     COUNT_OR_ZERO,
@@ -139,7 +139,7 @@ class MiniBatchKMeans(BaseKMeans):
         if fresh:
             self._store(X, **attributes)
         else:
-            vars(self).update(attributes)
+            self.__dict__.update(attributes)
         return self._without_unwanted_labels()
 
     def _without_unwanted_labels(self) -> Self:

@@ -20,7 +20,7 @@ def build_info() -> dict[str, Any]:
     return {**_core.build_info(), "n_threads": _core.default_threads()}
 
 
-class _Controller(threadpoolctl.LibController):
+class _Controller(threadpoolctl.LibController):  # type: ignore[misc]
     # The core has no OpenMP, but this is the name under which programs limit scikit-learn.
     user_api = "openmp"
     internal_api = "effclust"

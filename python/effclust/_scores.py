@@ -6,9 +6,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics.cluster import contingency_matrix
 from sklearn.utils import check_consistent_length, column_or_1d
-from sklearn.utils._param_validation import validate_params
 
 from effclust import _core
+from effclust._decorators import validate_params
 from effclust._inputs import (
     COUNT,
     RANDOM_STATE,
@@ -26,7 +26,7 @@ from effclust._metrics import Metric, as_source, fitted_parameters
 _SHARED = {"metric": [str, callable], "n_threads": THREADS}
 
 
-@validate_params(_SHARED, prefer_skip_nested_validation=True)
+@validate_params(_SHARED)
 def silhouette_samples(
     X: Data,
     labels: Data,
@@ -48,10 +48,7 @@ def silhouette_samples(
     return _core.silhouette_samples(source, measure, places, as_threads(n_threads))
 
 
-@validate_params(
-    {**_SHARED, "sample_size": [COUNT, None], "random_state": RANDOM_STATE},
-    prefer_skip_nested_validation=True,
-)
+@validate_params({**_SHARED, "sample_size": [COUNT, None], "random_state": RANDOM_STATE})
 def silhouette_score(
     X: Data,
     labels: Data,

@@ -9,9 +9,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import assert_all_finite
-from sklearn.utils._param_validation import StrOptions, validate_params
+from sklearn.utils._param_validation import StrOptions
 
 from effclust._base import Clusterer
+from effclust._decorators import validate_params
 from effclust._inputs import RANDOM_STATE, Data, Floats, RandomState, as_seed
 from effclust._kmeans import KMeans
 from effclust._sweeps import Clusterings, sample_rows, sweep
@@ -46,8 +47,7 @@ class Selection:
         "estimator": [Clusterer, None],
         "criterion": [StrOptions({"silhouette", "calinski_harabasz", "gap"})],
         "random_state": RANDOM_STATE,
-    },
-    prefer_skip_nested_validation=True,
+    }
 )
 def select_k(
     X: Data,

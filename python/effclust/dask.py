@@ -11,12 +11,12 @@ from typing import Any, Self
 import dask
 import dask.array as da
 import numpy as np
-from sklearn.callback import with_callbacks
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import effclust
 from effclust import _core
 from effclust._base import CenterClusterer
+from effclust._decorators import with_callbacks
 from effclust._inputs import Data, Floats, as_samples, as_weights, result_dtype
 
 __all__ = ["FuzzyCMeans", "KMeans"]
@@ -65,7 +65,7 @@ def _apply(block: Data, method: Callable[[Data], Any], empty: Any) -> Any:
     return method(block) if block.shape[0] else empty
 
 
-class _OverChunks(CenterClusterer, auto_wrap_output_keys=None):
+class _OverChunks(CenterClusterer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Fits through `_over_chunks`, and maps the methods of `_in_memory` over the chunks."""
 
     _in_memory: Any
@@ -135,6 +135,7 @@ class _OverChunks(CenterClusterer, auto_wrap_output_keys=None):
 
     def _map_rows(self, method: str, model: Any, rows: Data) -> Any:
         k = len(model.cluster_centers_)
+        layout: dict[str, Any]
         if method == "predict":
             empty, layout = np.empty(0, np.int32), {"drop_axis": 1}
         else:
@@ -144,7 +145,7 @@ class _OverChunks(CenterClusterer, auto_wrap_output_keys=None):
         return rows.map_blocks(function, meta=empty, dtype=empty.dtype, **layout)
 
 
-class KMeans(_OverChunks, effclust.KMeans, auto_wrap_output_keys=None):
+class KMeans(_OverChunks, effclust.KMeans, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """`effclust.KMeans` on a Dask array or data frame.
 
     A start that is not given is a K-means fit to a weighted sample. `n_threads` is for each chunk,
@@ -155,7 +156,7 @@ class KMeans(_OverChunks, effclust.KMeans, auto_wrap_output_keys=None):
     _over_chunks = staticmethod(_core.kmeans_over_chunks)
 
 
-class FuzzyCMeans(_OverChunks, effclust.FuzzyCMeans, auto_wrap_output_keys=None):
+class FuzzyCMeans(_OverChunks, effclust.FuzzyCMeans, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """`effclust.FuzzyCMeans` on a Dask array or data frame. ``membership_`` is lazy."""
 
     _in_memory = effclust.FuzzyCMeans

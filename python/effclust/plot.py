@@ -8,7 +8,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -57,8 +57,7 @@ def clusters(X: Data, clustering: Any, *, ax: Axes | None = None) -> Axes:
     elif centers is not None and getattr(clustering, "metric", None) == "cosine":
         centers = centers * plane.typical_length
     if centers is not None:
-        style: dict[str, Any] = {"c": "black", "edgecolors": "white", "zorder": 3}
-        ax.scatter(*plane.project(centers).T, s=110, marker="X", **style)
+        _dots(ax, plane.project(centers), s=110, marker="X", c="black", ec="white", zorder=3)
     return ax
 
 
@@ -131,9 +130,9 @@ def graph(X: Data, estimator: Any, *, source: int | None = None, ax: Axes | None
 
     if source is not None:
         distances = _distances_of(estimator, X).transform(_take(X, np.array([source])))[0]
-        dots = ax.scatter(*plane.points.T, c=distances, s=_area(len(nodes)), cmap="viridis_r")
+        dots = _dots(ax, plane.points, c=distances, s=_area(len(nodes)), cmap="viridis_r")
         ax.figure.colorbar(dots, ax=ax, label=f"effective distance from row {source}")
-        ax.scatter(*plane.points[distances.argmin()], s=200, marker="*", c=_COLORS[5], ec="black")
+        _dots(ax, plane.points[[distances.argmin()]], s=200, marker="*", c=_COLORS[5], ec="black")
     else:
         names, labels = _labels(X, getattr(estimator, "labels_", np.zeros(_num_samples(X), int)))
         _scatter(ax, plane.points, labels[nodes], names, np.ones(len(nodes)))
@@ -200,6 +199,10 @@ def _distances_of(estimator: Any, X: Data) -> Any:
     return model.fit(_take(X, estimator.sample_indices_))
 
 
+def _dots(ax: Axes, points: Floats, **style: Any) -> PathCollection:
+    return ax.scatter(points[:, 0], points[:, 1], **style)
+
+
 def _color(cluster: int) -> str:
     return _COLORS[cluster % len(_COLORS)]
 
@@ -215,7 +218,7 @@ def _scatter(
     colors[:, 3] = strengths
     for place, marker in enumerate(_MARKERS[: len(names)]):
         own = labels % len(_MARKERS) == place
-        ax.scatter(*points[own].T, s=_area(len(points)), c=colors[own], marker=marker, linewidths=0)
+        _dots(ax, points[own], s=_area(len(points)), c=colors[own], marker=marker, linewidths=0)
     if 1 < len(names) <= _MOST_LEGEND_ENTRIES:
         keys = [
             Line2D([], [], color=_color(c), marker=_MARKERS[c % len(_MARKERS)], linestyle="")

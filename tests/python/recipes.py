@@ -54,14 +54,14 @@ def run_python(code, **environment):
     """Runs `code` in a fresh process that sees these recipes, and gives what it prints."""
     head = "import numpy as np, effclust\nfrom effclust import *\nfrom recipes import *\n"
     done = subprocess.run(
-        [sys.executable, "-c", head + textwrap.dedent(code)],
+        [sys.executable, "-X", "faulthandler", "-c", head + textwrap.dedent(code)],
         env={**os.environ, **environment},
         cwd=Path(__file__).parent,
         capture_output=True,
         text=True,
         timeout=240,
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, (done.returncode, done.stdout, done.stderr)
     return done.stdout.strip()
 
 

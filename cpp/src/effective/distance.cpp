@@ -11,6 +11,18 @@ namespace {
 
 constexpr const char* kWayOut = "Pass fewer rows, or cluster with EKMeans, which samples them.";
 
+// Grown a row at a time, because zeroing gigabytes at once could not be cancelled.
+Matrix<double> square_of_zeros(Index n, Team& team) {
+  const std::vector<double> zeros(n);
+  Matrix<double> matrix(0, n);
+  matrix.values.reserve(n * n);
+  while (matrix.rows < n) {
+    team.checkpoint();
+    matrix.append_row(zeros.data());
+  }
+  return matrix;
+}
+
 }  // namespace
 
 EffectiveDistance fit_effective_distance(const Dataset& data, const GraphOptions& graph,
@@ -33,7 +45,7 @@ EffectiveDistance fit_effective_distance(const Dataset& data, const GraphOptions
   Nodes nodes(fit.graph, n, team);
   if (!graph.flows) fit.graph.weights = nodes.reconstruct();
   if (walks) {
-    fit.kernel = Matrix<double>(n, n);
+    fit.kernel = square_of_zeros(n, team);
     fit.graph.unreachable =
         walk_kernel(links_of(fit.graph.weights, nodes.dictionary()), n, fit.kernel.row(0), team);
   } else {
@@ -71,7 +83,8 @@ Matrix<double> effective_distance(const Dataset& data, const GraphOptions& graph
   const Index n = shape_of(data).rows;
   require_room_for_matrix<double>(n, kWayOut);
   const EffectiveDistance fit = fit_effective_distance(data, graph, options);
-  Matrix<double> distances(n, n);
+  Team team(options);
+  Matrix<double> distances = square_of_zeros(n, team);
   effective_distances(fit.graph, fit.node_of, fit.kernel, data, distances.row(0), options);
   return distances;
 }

@@ -15,6 +15,7 @@
 
 #ifdef __linux__
 #include <sched.h>
+#include <sys/resource.h>
 #endif
 
 namespace effclust {
@@ -89,6 +90,18 @@ int default_threads() {
 
 double spare_memory(double bytes) {
   return bytes <= kBytesAlwaysAvailable ? bytes : std::min(bytes, available_memory() / 2);
+}
+
+bool room_for_a_thread() {
+#ifdef __linux__
+  constexpr double kBytesForAThread = 32e6;
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    rlimit cap{};
+    getrlimit(resource, &cap);
+    if (cap.rlim_cur != RLIM_INFINITY) return available_memory() > kBytesForAThread;
+  }
+#endif
+  return true;
 }
 
 void require_memory(double bytes, const std::string& what, const std::string& way_out) {

@@ -10,6 +10,9 @@ namespace effclust {
 // The share of `bytes` that can be spared for a buffer that only saves time.
 double spare_memory(double bytes);
 
+// False only close to a cap on the process's memory.
+bool room_for_a_thread();
+
 // Throws std::invalid_argument, with the size and `way_out`, if `what` cannot fit in memory.
 void require_memory(double bytes, const std::string& what, const std::string& way_out);
 

@@ -1,10 +1,10 @@
 #include "runtime/team.hpp"
 
 #include <chrono>
-#include <system_error>
 #include <utility>
 
 #include "runtime/checks.hpp"
+#include "runtime/limits.hpp"
 
 namespace effclust {
 namespace {
@@ -31,6 +31,10 @@ bool spin_until(const Condition& done) {
   return true;
 }
 
+// A thread's first exception allocates its thread-local state, and glibc aborts the process if that
+// fails. So it is allocated early, and no thread starts when memory is about to run out.
+void prepare_to_throw() { static_cast<void>(std::current_exception()); }
+
 int team_size(int n_threads) {
   require_at_least("n_threads", n_threads, 0);
   return std::min(n_threads > 0 ? n_threads : default_threads(), kMostThreads);
@@ -39,7 +43,9 @@ int team_size(int n_threads) {
 }  // namespace
 
 Team::Team(const RunOptions& options)
-    : size_(team_size(options.n_threads)), should_cancel_(options.should_cancel) {}
+    : size_(team_size(options.n_threads)), should_cancel_(options.should_cancel) {
+  prepare_to_throw();
+}
 
 Team::~Team() {
   {
@@ -74,7 +80,7 @@ void Team::run_job(Index tasks, double cycles, const Job& job) {
     return static_cast<int>(
         std::min({size_ - 1.0, static_cast<double>(tasks - 1), cycles / cycles_each}));
   };
-  hire(helpers_worth(kCyclesToStart));
+  if (may_hire_) hire(helpers_worth(kCyclesToStart));
   const int seats = std::min(helpers_worth(kCyclesToWake), static_cast<int>(helpers_.size()));
   if (seats <= 0) {
     for (Index number = 0; number < tasks; ++number) {
@@ -99,15 +105,18 @@ void Team::run_job(Index tasks, double cycles, const Job& job) {
 
 void Team::hire(int helpers) {
   try {
-    while (length(helpers_) < helpers) {
+    while (length(helpers_) < helpers && room_for_a_thread()) {
       helpers_.emplace_back(&Team::serve, this, static_cast<int>(helpers_.size()) + 1);
     }
-  } catch (const std::system_error&) {
-    return;  // The system has no more threads to give. Fewer reach the same result.
+  } catch (const std::exception&) {
+    may_hire_ = false;
   }
+  // If the system has no room for more threads, fewer reach the same result.
+  if (length(helpers_) < helpers) may_hire_ = false;
 }
 
 void Team::serve(int worker) {
+  prepare_to_throw();
   for (std::uint64_t seen = 0;;) {
     const auto news = [&] { return generation_ != seen; };
     spin_until(news);

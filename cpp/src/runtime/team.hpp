@@ -79,6 +79,7 @@ class Team {
   const std::function<bool()> should_cancel_;
   const std::thread::id caller_ = std::this_thread::get_id();
   std::vector<std::thread> helpers_;
+  bool may_hire_ = true;
 
   std::mutex mutex_;
   std::condition_variable posted_;

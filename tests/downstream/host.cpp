@@ -1,0 +1,3 @@
+int count_failures();
+
+int main() { return count_failures(); }
