@@ -64,7 +64,8 @@ py::dict fit_to_dict(EffectiveResult& fit) {
   return py::dict("clusters"_a = clusters, "labels"_a = to_array(std::move(fit.labels)),
                   "memberships"_a = to_array(std::move(fit.memberships)),
                   "medoids"_a = to_array(std::move(fit.medoids)), "iterations"_a = fit.iterations,
-                  "collapsed"_a = fit.collapsed, "clusters_found"_a = fit.clusters_found);
+                  "m"_a = kept.m, "collapsed"_a = fit.collapsed,
+                  "clusters_found"_a = fit.clusters_found);
 }
 
 }  // namespace

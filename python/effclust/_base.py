@@ -102,10 +102,10 @@ class Clusterer(CallbackSupportMixin, ClusterMixin, Estimator):  # type: ignore[
     n_iter_: int
 
     def _run(
-        self, X: Data, samples: Data, core: Callable[..., dict[str, Any]], **options: Any
+        self, X: Data, y: Data, samples: Data, core: Callable[..., dict[str, Any]], **options: Any
     ) -> Self:
         """Fit with the core's function, and keep the attributes that `_attributes` makes of it."""
-        progress = Progress(self, samples)
+        progress = Progress(self, X, y, result_dtype(samples))
         fit = core(
             samples,
             n_clusters=self.n_clusters,
@@ -123,8 +123,8 @@ class Clusterer(CallbackSupportMixin, ClusterMixin, Estimator):  # type: ignore[
     def _warn(self, fit: dict[str, Any]) -> None:
         if fit.get("collapsed"):
             warnings.warn(
-                f"The clusters have collapsed onto each other: m={vars(self)['m']} is too large "
-                'for this data, as is common with many features. Use a smaller m, or m="auto".',
+                f"The clusters have collapsed onto each other: m={fit['m']:g} is too large for "
+                "this data, as is common with many features. Use a smaller m.",
                 ConvergenceWarning,
                 stacklevel=5,
             )
@@ -156,14 +156,14 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     def _metric(self) -> _core.Metric:
         return _core.Metric.euclidean
 
-    def fit_predict(self, X: Data, y: None = None, sample_weight: Data = None) -> Labels:
+    def fit_predict(self, X: Data, y: Data = None, sample_weight: Data = None) -> Labels:
         """Fit, and give ``labels_``."""
-        labels: Labels = self.fit(X, sample_weight=sample_weight).labels_
+        labels: Labels = self.fit(X, y, sample_weight=sample_weight).labels_
         return labels
 
-    def fit_transform(self, X: Data, y: None = None, sample_weight: Data = None) -> Floats:
+    def fit_transform(self, X: Data, y: Data = None, sample_weight: Data = None) -> Floats:
         """Fit, and give the distance from each row of `X` to each centre."""
-        distances: Floats = self.fit(X, sample_weight=sample_weight).transform(X)
+        distances: Floats = self.fit(X, y, sample_weight=sample_weight).transform(X)
         return distances
 
     def predict(self, X: Data) -> Labels:

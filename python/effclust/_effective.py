@@ -61,10 +61,10 @@ class EffectiveClusterer(Clusterer, GraphEstimator):
         self.n_threads = n_threads
 
     @with_callbacks
-    def fit(self, X: Data, y: None = None) -> Self:
+    def fit(self, X: Data, y: Data = None) -> Self:
         """Cluster the rows of `X`."""
         samples = self._training_samples(X)
-        return self._run(X, samples, _core.effective_clustering, **self._options(samples))
+        return self._run(X, y, samples, _core.effective_clustering, **self._options(samples))
 
     def predict(self, X: Data) -> Labels:
         """Label each row of `X` by the nodes that it is built from."""
@@ -212,5 +212,5 @@ class EFCM(EffectiveClusterer):
         return {
             **super()._attributes(samples, fit),
             "membership_": fit["memberships"],
-            "m_": fit["clusters"]["m"],
+            "m_": fit["m"],
         }

@@ -125,7 +125,7 @@ class EffectiveDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Graph
         self.n_neighbors = n_neighbors
         self.n_threads = n_threads
 
-    def fit(self, X: Data, y: None = None) -> Self:
+    def fit(self, X: Data, y: Data = None) -> Self:
         """Build the graph of the rows of `X`."""
         graph, node_of, kernel = _core.fit_effective_distance(
             self._training_samples(X), n_threads=as_threads(self.n_threads), **self._graph_options()
@@ -134,7 +134,11 @@ class EffectiveDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Graph
         return self
 
     def transform(self, X: Data) -> Floats:
-        """Give the distance from each row of `X` to each training row, in float64."""
+        """Give the distance from each row of `X` to each training row, in float64.
+
+        A row equal to a training row is that node. Any other, however close, is a new node one step
+        away from its neighbours, so pass training rows in the dtype that they were fitted in.
+        """
         samples = self._new_samples(X)
         out = empty_table(len(samples), len(self._node_of), np.float64)
         _core.effective_distances(

@@ -108,17 +108,17 @@ class FuzzyCMeans(CenterClusterer):
         self.n_threads = n_threads
 
     @with_callbacks
-    def fit(self, X: Data, y: None = None, sample_weight: Data = None) -> Self:
+    def fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
         """Cluster the rows of `X`, with an optional weight for each."""
         samples = self._training_samples(X)
-        return self._run(X, samples, _core.fuzzy_cmeans, **self._options(samples, sample_weight))
+        return self._run(X, y, samples, _core.fuzzy_cmeans, **self._options(samples, sample_weight))
 
     def predict_proba(self, X: Data) -> Floats:
         """Give each row's membership of each cluster."""
         samples = self._new_samples(X)
         return self._memberships(samples, self.cluster_centers_, self.m_, self._table_for(samples))
 
-    def score(self, X: Data, y: None = None, sample_weight: Data = None) -> float:
+    def score(self, X: Data, y: Data = None, sample_weight: Data = None) -> float:
         """Give minus the objective of `X` under the fitted centres."""
         samples = self._new_samples(X)
         weights = as_weights(sample_weight, samples)

@@ -1,9 +1,10 @@
 """K-means: the estimator and its functions."""
 
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 from scipy import sparse
-from sklearn.utils._param_validation import StrOptions
+from sklearn.utils._param_validation import Interval, StrOptions
 
 from effclust import _core
 from effclust._base import CenterClusterer
@@ -34,7 +35,7 @@ class BaseKMeans(CenterClusterer):
         **CenterClusterer._parameter_constraints,
         "init": [StrOptions({"k-means++", "random"}), callable, "array-like"],
         "n_init": [AUTO, COUNT],
-        "max_iter": [COUNT],
+        "max_iter": [Interval(Integral, 1, None, closed="left")],
         "tol": [NON_NEGATIVE],
         "verbose": ["verbose"],
         "metric": [StrOptions({"euclidean", "cosine"})],
@@ -53,7 +54,7 @@ class BaseKMeans(CenterClusterer):
         metric: _core.Metric = getattr(_core.Metric, self.metric)
         return metric
 
-    def score(self, X: Data, y: None = None, sample_weight: Data = None) -> float:
+    def score(self, X: Data, y: Data = None, sample_weight: Data = None) -> float:
         """Give minus the inertia of `X` under the fitted centres."""
         samples = self._new_samples(X)
         weights = as_weights(sample_weight, samples)
@@ -67,7 +68,7 @@ class BaseKMeans(CenterClusterer):
             "seeding": _core.Seeding.random if random else _core.Seeding.plusplus,
             "metric": self._metric,
             "sample_weight": as_weights(sample_weight, samples),
-            "max_iter": self.max_iter,
+            "max_iter": min(self.max_iter, COUNT.right),
             "tol": self.tol,
         }
 
@@ -167,10 +168,10 @@ class KMeans(BaseKMeans):
         self.n_threads = n_threads
 
     @with_callbacks
-    def fit(self, X: Data, y: None = None, sample_weight: Data = None) -> Self:
+    def fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
         """Cluster the rows of `X`, dense or sparse, with an optional weight for each."""
         samples = self._training_samples(X)
-        return self._run(X, samples, _core.kmeans, **self._options(samples, sample_weight))
+        return self._run(X, y, samples, _core.kmeans, **self._options(samples, sample_weight))
 
     def _options(self, samples: Data, sample_weight: Data) -> dict[str, Any]:
         algorithm = getattr(_core.Algorithm, self.algorithm)

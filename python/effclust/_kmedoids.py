@@ -104,7 +104,7 @@ class KMedoids(CenterClusterer):
         self.n_threads = n_threads
 
     @with_callbacks
-    def fit(self, X: Data, y: None = None, sample_weight: Data = None) -> Self:
+    def fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
         """Cluster the rows of `X`, with an optional weight for each."""
         samples = self._training_samples(X)
         parameters = fitted_parameters(samples, self.metric)
@@ -114,6 +114,7 @@ class KMedoids(CenterClusterer):
             raise ValueError("init must be a name, or a 1D array of row numbers.")
         self._run(
             X,
+            y,
             source,
             _core.kmedoids,
             metric=metric,
@@ -131,7 +132,7 @@ class KMedoids(CenterClusterer):
         """Give each row its nearest medoid. If "precomputed", `X` has a column per fitted row."""
         return self._assign(X, None)[0]
 
-    def score(self, X: Data, y: None = None, sample_weight: Data = None) -> float:
+    def score(self, X: Data, y: Data = None, sample_weight: Data = None) -> float:
         """Give minus the weighted sum of distances from the rows to their nearest medoids."""
         return -self._assign(X, sample_weight)[1]
 

@@ -111,18 +111,18 @@ class MiniBatchKMeans(BaseKMeans):
         self.n_threads = n_threads
 
     @with_callbacks
-    def fit(self, X: Data, y: None = None, sample_weight: Data = None) -> Self:
+    def fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
         """Cluster the rows of `X`, dense or sparse, with an optional weight for each."""
         samples = self._training_samples(X)
-        self._run(X, samples, _core.minibatch_kmeans, **self._options(samples, sample_weight))
+        self._run(X, y, samples, _core.minibatch_kmeans, **self._options(samples, sample_weight))
         return self._without_unwanted_labels()
 
-    def fit_predict(self, X: Data, y: None = None, sample_weight: Data = None) -> Any:
+    def fit_predict(self, X: Data, y: Data = None, sample_weight: Data = None) -> Any:
         """Fit, and give each row's label."""
-        self.fit(X, sample_weight=sample_weight)
+        self.fit(X, y, sample_weight=sample_weight)
         return self.labels_ if self.compute_labels else self.predict(X)
 
-    def partial_fit(self, X: Data, y: None = None, sample_weight: Data = None) -> Self:
+    def partial_fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
         """Take one step on all of `X`. The first call seeds on it, and needs `n_clusters` rows."""
         fresh = "cluster_centers_" not in vars(self)
         samples = self._training_samples(X) if fresh else self._new_samples(X)

@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from effclust._inputs import Data, Floats, result_dtype
+from effclust._inputs import Data, Floats
 
 
 class Progress:
     """One fit's tasks: a subtask for each start, and under it one for each iteration."""
 
-    def __init__(self, estimator: Any, X: Data) -> None:
+    def __init__(self, estimator: Any, X: Data, y: Data, dtype: Any) -> None:
         self._estimator = estimator
-        self._X = X
+        self._task = {"estimator": estimator, "X": X, "y": y}
+        self._dtype = dtype
         self._verbose = getattr(estimator, "verbose", False)
         self._open: list[Any] = []
         self._centers: Floats | None = None
@@ -41,21 +42,22 @@ class Progress:
         if len(self._open) > 1:
             self._end()
         if self._open:
-            self._open.pop().call_on_fit_task_end(
-                estimator=self._estimator, X=self._X, reconstruction_attributes={}
-            )
+            self._open.pop().call_on_fit_task_end(**self._task, reconstruction_attributes={})
 
     def _begin(self, task: Any) -> None:
-        self._open.append(task.call_on_fit_task_begin(estimator=self._estimator, X=self._X))
+        self._open.append(task.call_on_fit_task_begin(**self._task))
 
     def _end(self) -> bool:
         stop = self._open.pop().call_on_fit_task_end(
-            estimator=self._estimator, X=self._X, reconstruction_attributes=self._attributes
+            **self._task, reconstruction_attributes=self._attributes
         )
         return bool(stop)
 
     def _attributes(self) -> dict[str, Any] | None:
-        if self._centers is None:
+        """What makes an estimator of the centres so far. An m that is being chosen is not known."""
+        m = getattr(self._estimator, "m", None)
+        if self._centers is None or m == "auto":
             return None
-        centers = self._centers.astype(result_dtype(self._X))
-        return {"cluster_centers_": centers, "n_features_in_": centers.shape[1]}
+        centers = self._centers.astype(self._dtype)
+        fuzzy = {} if m is None else {"m_": m}
+        return {"cluster_centers_": centers, "n_features_in_": centers.shape[1], **fuzzy}

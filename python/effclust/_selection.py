@@ -15,6 +15,7 @@ from effclust._base import Clusterer
 from effclust._decorators import validate_params
 from effclust._inputs import RANDOM_STATE, Data, Floats, RandomState, as_seed
 from effclust._kmeans import KMeans
+from effclust._metrics import built_in
 from effclust._sweeps import Clusterings, sample_rows, sweep
 
 _REFERENCES = 10
@@ -44,7 +45,6 @@ class Selection:
 
 @validate_params(
     {
-        "estimator": [Clusterer, None],
         "criterion": [StrOptions({"silhouette", "calinski_harabasz", "gap"})],
         "random_state": RANDOM_STATE,
     }
@@ -82,6 +82,8 @@ def select_k(
     >>> select_k(X, random_state=0).k
     3
     """
+    if not isinstance(estimator, Clusterer | None):
+        raise TypeError(f"estimator must be one of effclust's clusterers, not {type(estimator)}.")
     seed = as_seed(random_state)
     random = np.random.default_rng(seed)
     model = KMeans(refine=True) if estimator is None else clone(estimator)
@@ -124,6 +126,9 @@ def _log_dispersions_of_noise(
     samples = model._samples(X)
     if sparse.issparse(samples) or model.__sklearn_tags__().input_tags.pairwise:
         raise ValueError("The gap statistic draws noise like X, and so needs dense features.")
+    metric = getattr(model, "metric", "euclidean")
+    if built_in(metric) is None:
+        raise ValueError(f"The gap statistic draws uniform noise, which does not suit {metric=}.")
     draw = _noise_like(samples[sample_rows(len(samples), random)], random)
     logs = []
 

@@ -145,4 +145,4 @@ def _sweep_graph(
         return place
 
     core = partial(_core.effective_sweep, ks=ks, choose=choose)
-    return model._run(X, samples, core, **model._options(samples))
+    return model._run(X, None, samples, core, **model._options(samples))

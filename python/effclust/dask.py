@@ -24,7 +24,9 @@ __all__ = ["FuzzyCMeans", "KMeans"]
 
 def _as_rows(X: Data) -> Data:
     """A Dask array whose chunks hold whole rows."""
-    rows = X.to_dask_array() if hasattr(X, "to_dask_array") else da.asarray(X)
+    if not dask.is_dask_collection(X):
+        return da.asarray(as_samples(X, "effclust.dask")).rechunk({1: -1})
+    rows = X.to_dask_array() if hasattr(X, "to_dask_array") else X
     if rows.ndim != 2:
         raise ValueError(f"Expected a 2D array, got a {rows.ndim}D array instead.")
     return rows.rechunk({1: -1})
@@ -34,7 +36,7 @@ def _header(X: Data) -> Data:
     """Something in memory with the columns of `X`."""
     if not dask.is_dask_collection(X):
         return X
-    return X._meta if hasattr(X, "columns") else np.empty((0, X.shape[1]))
+    return X._meta if hasattr(X, "columns") else np.empty((0, _as_rows(X).shape[1]))
 
 
 def _with_known_sizes(X: Data) -> Data:
@@ -65,7 +67,7 @@ def _apply(block: Data, method: Callable[[Data], Any], empty: Any) -> Any:
     return method(block) if block.shape[0] else empty
 
 
-class _OverChunks(CenterClusterer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class _OverChunks(CenterClusterer):
     """Fits through `_over_chunks`, and maps the methods of `_in_memory` over the chunks."""
 
     _in_memory: Any
@@ -73,8 +75,8 @@ class _OverChunks(CenterClusterer, auto_wrap_output_keys=None):  # type: ignore[
     _options: Any
 
     @with_callbacks
-    def fit(self, X: Data, y: None = None, sample_weight: Data = None) -> Self:
-        """Cluster the rows of `X`. ``labels_`` is lazy."""
+    def fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
+        """Cluster the rows of `X`. ``labels_`` is lazy, and is left out of a pickle."""
         self._validate_params()
         rows = _with_known_sizes(_as_rows(X))
         chunks = _chunks(rows, sample_weight)
@@ -86,7 +88,7 @@ class _OverChunks(CenterClusterer, auto_wrap_output_keys=None):  # type: ignore[
         def core(samples: Data, **options: Any) -> Any:
             return self._over_chunks(ask, **options)
 
-        self._run(_header(X), rows, core, **self._options(rows, None))
+        self._run(_header(X), None, rows, core, **self._options(rows, None))
         self._add_lazy_attributes(rows)
         return self
 
@@ -98,7 +100,7 @@ class _OverChunks(CenterClusterer, auto_wrap_output_keys=None):  # type: ignore[
         """Give each row's distance to each centre, lazily if `X` is lazy."""
         return self._map("transform", X)
 
-    def score(self, X: Data, y: None = None, sample_weight: Data = None) -> float:
+    def score(self, X: Data, y: Data = None, sample_weight: Data = None) -> float:
         """Give minus the loss of `X` under the fitted centres."""
         model = self._local_model(X)
 
@@ -108,6 +110,11 @@ class _OverChunks(CenterClusterer, auto_wrap_output_keys=None):  # type: ignore[
 
         chunks = _chunks(_with_known_sizes(_as_rows(X)), sample_weight)
         return float(sum(dask.compute(*(dask.delayed(score)(x, w) for x, _, w in chunks))))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the lazy attributes, whose task graphs hold all of the training data."""
+        state = super().__getstate__()
+        return {name: value for name, value in state.items() if not dask.is_dask_collection(value)}
 
     @property
     def _chunk_threads(self) -> int:
@@ -145,7 +152,7 @@ class _OverChunks(CenterClusterer, auto_wrap_output_keys=None):  # type: ignore[
         return rows.map_blocks(function, meta=empty, dtype=empty.dtype, **layout)
 
 
-class KMeans(_OverChunks, effclust.KMeans, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class KMeans(_OverChunks, effclust.KMeans):
     """`effclust.KMeans` on a Dask array or data frame.
 
     A start that is not given is a K-means fit to a weighted sample. `n_threads` is for each chunk,
@@ -156,7 +163,7 @@ class KMeans(_OverChunks, effclust.KMeans, auto_wrap_output_keys=None):  # type:
     _over_chunks = staticmethod(_core.kmeans_over_chunks)
 
 
-class FuzzyCMeans(_OverChunks, effclust.FuzzyCMeans, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class FuzzyCMeans(_OverChunks, effclust.FuzzyCMeans):
     """`effclust.FuzzyCMeans` on a Dask array or data frame. ``membership_`` is lazy."""
 
     _in_memory = effclust.FuzzyCMeans

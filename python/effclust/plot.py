@@ -177,7 +177,9 @@ def _take(X: Data, rows: Indices) -> Data:
 def _labels(X: Data, clustering: Any) -> tuple[list[str], Indices]:
     """The clusters' names, and each row's place among them."""
     if hasattr(clustering, "fit"):
-        check_is_fitted(clustering, "labels_")
+        check_is_fitted(
+            clustering, "labels_", msg="This %(name)s has no labels_. Fit it, or pass labels."
+        )
     labels = np.asarray(getattr(clustering, "labels_", clustering))
     if labels.shape != (_num_samples(X),):
         raise ValueError(f"X has {_num_samples(X)} rows, but the labels have shape {labels.shape}.")

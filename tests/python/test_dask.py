@@ -1,8 +1,11 @@
 import os
+import pickle
 import signal
 
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
@@ -105,3 +108,15 @@ def test_the_bits_depend_on_neither_the_workers_nor_the_death_of_one(client, est
     client.cluster.scale(1)
     assert_array_equal(fit().cluster_centers_, expected)
     client.cluster.scale(2)
+
+
+@pytest.mark.parametrize("estimator", BOTH)
+def test_a_parquet_frame_is_fitted_and_stays_out_of_the_pickle(client, estimator, tmp_path):
+    frame = pd.DataFrame(groups(FOUR, 2000, 0.1), columns=[*"abc"])
+    dd.from_pandas(frame, npartitions=3).to_parquet(tmp_path)
+    lazy = dd.read_parquet(tmp_path)
+    stored = pickle.dumps(estimator(4, random_state=0).fit(lazy))
+    assert len(stored) < 2000
+    assert_groups(pickle.loads(stored).predict(lazy).compute(), 4)
+    with pytest.raises(ValueError, match="feature names"):
+        pickle.loads(stored).predict(lazy[[*"cba"]])

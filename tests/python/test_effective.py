@@ -92,7 +92,7 @@ def test_a_given_m_that_flattens_the_memberships_warns():
         EFCM(5, m=4, merge=False, random_state=0).fit(rng().random((200, 20)))
 
 
-@pytest.mark.filterwarnings("ignore:Number of distinct")
+@pytest.mark.filterwarnings("ignore:The clusters have collapsed")
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("estimator", EFFECTIVE)
 def test_a_sampled_fit_is_its_own_prediction_on_any_number_of_threads(estimator, variant):

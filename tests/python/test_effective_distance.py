@@ -107,6 +107,7 @@ def test_distances_serve_precomputed_estimators_in_a_pipeline():
         ({"graph": "precomputed"}, np.ones((2, 3)), "must be square"),
         ({"graph": "precomputed"}, -np.ones((2, 2)), "Negative"),
         ({"graph": "precomputed"}, np.full((2, 2), np.nan), "NaN"),
+        ({"variant": "path", "alpha": 1}, np.eye(3), "alpha=1 must be below 1"),
         ({}, np.arange(1e6)[:, None], "8000.00 GB.*EKMeans"),
     ],
 )

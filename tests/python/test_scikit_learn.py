@@ -1,11 +1,13 @@
 """scikit-learn's own checks and tools."""
 
+import sys
+
 import numpy as np
 import pytest
-from sklearn.callback import ProgressBar
+from sklearn.callback import ProgressBar, ScoringMonitor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from effclust import EffectiveDistance, KMeans
+from effclust import EffectiveDistance, FuzzyCMeans, KMeans
 from estimators import CLUSTERERS, WITH_CENTERS
 from recipes import rng
 
@@ -90,3 +92,10 @@ def test_the_progress_bar_fills(estimator, capsys):
 def test_verbose_prints_each_iteration(capsys):
     model = KMeans(8, verbose=1, random_state=0).fit(X)
     assert capsys.readouterr().out.count("iteration") == model.n_iter_
+
+
+@pytest.mark.parametrize("model", [KMeans(3, max_iter=sys.maxsize), FuzzyCMeans(3, m=1.5)])
+def test_a_scoring_monitor_gets_the_targets(model):
+    monitor = ScoringMonitor(scoring="adjusted_rand_score")
+    model.set_callbacks(monitor).fit(X, X[:, 0] > 0.5)
+    assert sum("adjusted_rand_score" in row for row in monitor.get_logs().data) > model.n_iter_

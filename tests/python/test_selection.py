@@ -7,9 +7,10 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn import metrics
 from sklearn.datasets import make_moons
 
-from effclust import KMeans, KMedoids, select_k
+from effclust import EKMeans, KMeans, KMedoids, select_k
 from estimators import CLUSTERERS, EFFECTIVE
 from recipes import FOUR, assert_groups, groups, rng
+from test_scikit_learn import Recorder
 
 CRITERIA = ["silhouette", "calinski_harabasz", "gap"]
 
@@ -105,8 +106,15 @@ def test_many_rows_are_scored_on_a_seeded_sample():
         (FOUR, {"ks": [2, 9]}, "n_clusters=9"),
         (np.ones((20, 2)), {}, "No k"),
         (sparse.eye_array(20), {"criterion": "gap"}, "dense features"),
+        (np.eye(20), {"criterion": "gap", "estimator": KMedoids(metric="jaccard")}, "jaccard"),
     ],
 )
 def test_refusals_name_their_cause(X, options, message):
     with pytest.raises(ValueError, match=message):
         select_k(X, **options)
+
+
+def test_a_sweep_of_one_graph_reports_every_start():
+    recorder = Recorder()
+    select_k(groups(FOUR, 20, 1.0), [2, 3], estimator=EKMeans(n_init=3).set_callbacks(recorder))
+    assert recorder.events.count("<start") == 6

@@ -100,7 +100,8 @@ struct EffectiveResult : EffectiveAssignment {
   /// For `kMedoids`, each cluster's row of the data.
   std::vector<Index> medoids;
   int iterations = 0;
-  /// A given m left all memberships nearly equal.
+  /// m is too large: it left a cluster without rows or, if it was given, all memberships near
+  /// equal.
   bool collapsed = false;
   int clusters_found = 0;
 };

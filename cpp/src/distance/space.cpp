@@ -92,6 +92,12 @@ class MeasuredSpace final : public Space<double> {
                         piece.data());
         for (Index i = rows.begin; i < rows.end; ++i) {
           const double* costs = &piece[(i - rows.begin) * columns.size()];
+          const double* gap =
+              std::find_if(costs, costs + columns.size(), [](double x) { return std::isnan(x); });
+          if (gap != costs + columns.size()) {
+            refuse("The metric gives NaN between rows ", from[i], " and ",
+                   to[columns.begin + (gap - costs)], ".");
+          }
           require_costs(costs, columns.size(), from[i]);
           std::copy_n(costs, columns.size(), out + i * stride + columns.begin);
         }

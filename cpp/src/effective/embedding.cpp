@@ -170,6 +170,13 @@ EffectiveResult effective_sweep(const Dataset& data, const EffectiveOptions& opt
   Embedding embedding(data, options, team);
   EffectiveOptions each = options;
   std::vector<NodeClusters> found;
+  if (options.on_progress) {
+    each.on_progress = [&](Progress now) {
+      now.start += static_cast<int>(found.size()) * now.n_starts;
+      now.n_starts *= static_cast<int>(counts.size());
+      return options.on_progress(now);
+    };
+  }
   std::vector<std::vector<Label>> labellings;
   for (const int count : counts) {
     require(count > 0 && count <= options.n_clusters, "A count of ", count,

@@ -230,6 +230,8 @@ DenseRows<double> training_rows(const Dataset& data, const GraphOptions& options
   require(!options.flows || rows.size() == rows.cols(),
           "A precomputed graph must be square, but its shape is (", rows.size(), ", ", rows.cols(),
           ").");
+  require(options.flows || options.alpha < 1, "alpha=", options.alpha,
+          " must be below 1, where no row is built from any other.");
   if (!options.flows) rows.require_all_finite(team);
   return rows;
 }

@@ -58,7 +58,8 @@ Start published_fuzzy(const Table<double>& table, Index k, const EffectiveOption
   }
   const double m = options.m > 0 ? options.m : 2;
   Fuzzy fit = fuzzy_steps(table, std::move(start), 0, m, options.max_iter, report, team);
-  const bool collapsed = options.m > 0 && is_flat(fit.memberships);
+  const bool collapsed = (options.m > 0 && is_flat(fit.memberships)) ||
+                         count_clusters(hardened(fit.memberships), k) < k;
   return {{std::move(fit.memberships), {}, m, fit.iterations, collapsed}, fit.objective};
 }
 

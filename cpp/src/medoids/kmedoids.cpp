@@ -5,13 +5,13 @@
 #include "medoids/pam.hpp"
 #include "medoids/sampled.hpp"
 #include "runtime/checks.hpp"
-#include "runtime/limits.hpp"
 #include "runtime/weights.hpp"
 
 namespace effclust {
 namespace {
 
-// With the rest of a fit, this stays under 1 GB.
+// With the rest of a fit, this stays under 1 GB. The memory that happens to be free has no say, for
+// it must not change the result.
 constexpr double kMostMatrixBytes = 850e6;
 
 void require_init(VectorView<Index> init, Index k, Index rows) {
@@ -26,7 +26,7 @@ template <class T>
 MedoidMethod choose_method(const Dissimilarity& source, const MedoidProblem<T>& problem) {
   const auto n = static_cast<double>(problem.space.size());
   const double bytes = (n + static_cast<double>(problem.k)) * n * sizeof(T);
-  const bool fits = bytes <= kMostMatrixBytes && spare_memory(bytes) == bytes;
+  const bool fits = bytes <= kMostMatrixBytes;
   return fits || std::holds_alternative<Precomputed>(source) ? MedoidMethod::kFasterPam
                                                              : MedoidMethod::kSampled;
 }
