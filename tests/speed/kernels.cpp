@@ -67,10 +67,13 @@ void time_kernels(const kernels::Kernels& table, const Buffer<float>& large, Ind
   const Limits& limits = *kLimits.at(table.name);
   float sink = 0;
   const double floats = rate([&] { return limits.floats(&sink); });
+  const double shorts = rate([&] { return limits.shorts(&sink); });
   const double bytes = limits.bytes != nullptr ? rate([&] { return limits.bytes(&sink); }) : 0;
   const double memory = rate([&] { return limits.memory(large.data(), size, &sink); });
-  std::printf("\n%s, one core: float32 %.1f GMAC/s, int8 %.1f GMAC/s, memory %.1f GB/s\n\n",
-              table.name, floats, bytes, memory);
+  std::printf(
+      "\n%s, one core: float32 %.1f GMAC/s, int16 %.1f GMAC/s, int8 %.1f GMAC/s, memory %.1f "
+      "GB/s\n\n",
+      table.name, floats, shorts, bytes, memory);
   std::printf("| Kernel | Features | Rate | Share of its limit |\n|---|--:|--:|--:|\n");
 
   constexpr int kPoints = 48;
@@ -79,10 +82,8 @@ void time_kernels(const kernels::Kernels& table, const Buffer<float>& large, Ind
     const std::vector<float> origin(cols, 0.5F);
     const std::vector<double> point(cols, 0.5);
     const std::vector<const double*> points(kBatch, point.data());
-    const Index words = cols / 4;
-    const Index record = words + kernels::kCodeFields;
     Buffer<float> tiles(kBatch * cols);
-    Buffer<float> codes(kBatch * record);
+    Buffer<float> codes(kBatch * cols);
     Buffer<float> scratch(cols + kBatch);
     Buffer<float> out(kPoints * kStride);
     double squares[kBatch];
@@ -114,16 +115,43 @@ void time_kernels(const kernels::Kernels& table, const Buffer<float>& large, Ind
                                     out.data(), kStride);
                 });
     }
-    if (table.compare_codes == nullptr) continue;
-    streaming("coding", [&](const float* const* batch) {
-      table.f32.encode(batch, kBatch, cols, {origin.data(), 1}, false, codes.data(),
-                       scratch.data());
-    });
-    const std::vector<const float*> coded = rows_of(codes.data(), kBatch, record);
-    table.f32.pack(coded.data(), kBatch, record, {}, tiles.data());
-    computing("int8 products", bytes, [&] {
-      table.compare_codes(tiles.data(), kBatch, words, coded.data(), kPoints, out.data());
-    });
+    for (const kernels::Coding* coding : {&table.shorts, &table.bytes}) {
+      if (coding->per_word == 0) continue;
+      const bool wide = coding == &table.shorts;
+      const Index words = cols / coding->per_word;
+      streaming(wide ? "int16 coding" : "int8 coding", [&](const float* const* batch) {
+        coding->encode_floats(batch, kBatch, cols, {origin.data(), 1}, false, codes.data(),
+                              scratch.data());
+      });
+      const std::vector<const float*> coded =
+          rows_of(codes.data(), kBatch, words + kernels::kCodeFields);
+      table.f32.pack(coded.data(), kBatch, words + kernels::kCodeFields, {}, tiles.data());
+      computing(wide ? "int16 products" : "int8 products", wide ? shorts : bytes, [&] {
+        coding->compare(tiles.data(), kBatch, words, coded.data(), kPoints, out.data(), kStride);
+      });
+    }
+  }
+}
+
+void time_entry_points(const Buffer<float>& values) {
+  std::printf(
+      "\n| C++ call on uniform noise | Rows | Features | k | ms |\n|---|--:|--:|--:|--:|\n");
+  for (const MatrixView<float> x :
+       {MatrixView<float>{values.data(), 200, 5}, {values.data(), 100'000, 50}}) {
+    KMeansOptions options;
+    options.n_clusters = x.rows < 1000 ? 4 : 100;
+    options.max_iter = 20;
+    const Matrix<double> centers = kmeans(x, options).centers;
+    const auto print = [&](const char* name, const auto& call) {
+      const double per_nanosecond = rate([&] {
+        call();
+        return 1.0;
+      });
+      std::printf("| %s | %td | %td | %d | %.3g |\n", name, x.rows, x.cols, options.n_clusters,
+                  1e-6 / per_nanosecond);
+    };
+    print("kmeans, 20 steps", [&] { kmeans(x, options); });
+    print("nearest_centers", [&] { nearest_centers(x, centers); });
   }
 }
 
@@ -137,4 +165,5 @@ int main() {
   for (const kernels::Kernels* table : kernels::supported()) {
     speed::time_kernels(*table, large, kSize);
   }
+  speed::time_entry_points(large);
 }

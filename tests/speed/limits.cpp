@@ -42,15 +42,18 @@ double floats(float* sink) {
   return repeat(sink, [](Floats sum, Floats value) { return pmadd(value, value, sum); });
 }
 
+template <class Code>
+double integers(float* sink) {
+  return 4.0 / sizeof(typename Code::Stored) * repeat(sink, [](Floats sum, Floats value) {
+           const Ints word = preinterpret<Ints>(value);
+           return preinterpret<Floats>(Code::add_products(preinterpret<Ints>(sum), word, word));
+         });
+}
+
 #ifdef EFFCLUST_NO_BYTE_PRODUCTS
 constexpr decltype(Limits::bytes) bytes = nullptr;
 #else
-double bytes(float* sink) {
-  return 4 * repeat(sink, [](Floats sum, Floats value) {
-           const Ints word = preinterpret<Ints>(value);
-           return preinterpret<Floats>(Bytes::add_products(preinterpret<Ints>(sum), word, word));
-         });
-}
+constexpr auto bytes = integers<Bytes>;
 #endif
 
 double memory(const float* values, Index count, float* sink) {
@@ -66,6 +69,6 @@ double memory(const float* values, Index count, float* sink) {
 
 }  // namespace
 
-extern constexpr Limits EFFCLUST_ISA_TABLE{floats, bytes, memory};
+extern constexpr Limits EFFCLUST_ISA_TABLE{floats, integers<Shorts>, bytes, memory};
 
 }  // namespace effclust::speed

@@ -137,7 +137,8 @@ class DenseScreen final : public Screen {
     const double spent = static_cast<double>(exact) * (30 + static_cast<double>(cols_) / 2);
     // Floats leave some exact distances too, so codes have to lose clearly.
     const Index regret = regret_ += static_cast<Index>(spent - 2 * saved);
-    if ((loads_ += loads) >= kLoadsToJudge && regret > 0) coding_ = false;
+    const Index judged = loads_ += loads;
+    if (judged >= kLoadsToJudge && regret > 0) coding_ = false;
   }
 
   void reconsider() override { coding_ = can_code_; }

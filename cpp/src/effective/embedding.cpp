@@ -1,5 +1,7 @@
 #include "effective/embedding.hpp"
 
+#include <optional>
+
 #include "effective/means.hpp"
 #include "effective/memberships.hpp"
 #include "effective/merge.hpp"

@@ -59,7 +59,7 @@ Code flows_as_code(const double* flows, Index count) {
   return code;
 }
 
-const EffectiveGraph& checked(const EffectiveGraph& graph) {
+MatrixView<double> checked_samples(const EffectiveGraph& graph) {
   const Index n = length(graph.nodes);
   const SparseMatrix& weights = graph.weights;
   const bool samples_fit =
@@ -72,7 +72,7 @@ const EffectiveGraph& checked(const EffectiveGraph& graph) {
                               std::all_of(weights.columns.begin(), weights.columns.end(),
                                           [n](Index j) { return Range{0, n}.contains(j); }));
   require(n > 0 && samples_fit && weights_fit, "The graph's arrays do not belong together.");
-  return graph;
+  return graph.samples;
 }
 
 }  // namespace
@@ -112,9 +112,9 @@ Matrix<double> Lift::all(MatrixView<double> samples) const {
 }
 
 Nodes::Nodes(const EffectiveGraph& graph, Index points, Team& team)
-    : graph_(checked(graph)),
+    : graph_(graph),
       team_(team),
-      lift_(graph.samples, graph.options.variant),
+      lift_(checked_samples(graph), graph.options.variant),
       lifted_(lift_.all(graph.samples)),
       known_(graph.options.flows ? length(graph.nodes) : graph.samples.cols,
              [this](Index node, double* out) { read_node(node, out); }) {
@@ -129,7 +129,7 @@ Nodes::Nodes(const EffectiveGraph& graph, Index points, Team& team)
   lasso_.tol = 0;
   lasso_.relative = graph.options.variant == Variant::kWalk;
   lasso_.ridge = lasso_.relative ? kWalkRidge : 0;
-  coder_.emplace(lifted_, lasso_, points, team);
+  coder_ = std::make_unique<Coder>(lifted_, lasso_, points, team);
 }
 
 void Nodes::read_node(Index node, double* out) const {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <memory>
 
 #include "effclust/effective.hpp"
 #include "effective/row_set.hpp"
@@ -59,7 +59,7 @@ class Nodes {
   const Lift lift_;
   const Matrix<double> lifted_;
   LassoOptions lasso_;
-  std::optional<Coder> coder_;
+  std::unique_ptr<Coder> coder_;  // Null for flows.
   RowSet known_;
 };
 

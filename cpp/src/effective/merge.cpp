@@ -32,7 +32,7 @@ class ClusterGraph {
     while (length(alive_) > k) {
       team.checkpoint();
       for (const Index a : alive_) shares[a] = kept_share(a);
-      Link best{0, 0, -INFINITY};
+      Link best{0, 0, -HUGE_VAL};
       for (auto a = alive_.begin(); a != alive_.end(); ++a) {
         for (auto b = a + 1; b != alive_.end(); ++b) {
           const double inside = ties_.row(*a)[*a] + ties_.row(*b)[*b] + 2 * ties_.row(*a)[*b];

@@ -52,7 +52,7 @@ void join_small_components(const Dictionary& dictionary, std::vector<Link>& link
   for (;;) {
     const std::vector<Index> inside = components.smallest();
     if (length(inside) == n || length(inside) > kSmallComponent) return;
-    Link best{0, 0, -INFINITY};
+    Link best{0, 0, -HUGE_VAL};
     for (const Index a : inside) {
       dictionary.products(a, all.data(), n, products.data());
       for (Index b = 0; b < n; ++b) {

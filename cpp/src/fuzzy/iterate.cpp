@@ -95,7 +95,7 @@ FuzzyResult fuzzy_starts(const FuzzyRows& rows, const FuzzyOptions& options, dou
     int reported = 0;
     bool ended = false;
     const auto report = [&](const Centers& now) {
-      ended = reported < options.max_iter && reporter(++reported, now.returned());
+      if (reported < options.max_iter) ended = reporter(++reported, now.returned());
       return ended;
     };
     for (;; m = 1 + (m - 1) / 2) {

@@ -49,13 +49,13 @@ Coder::Coder(MatrixView<double> rows, const LassoOptions& options, Index points,
   require_at_least("n_neighbors", options.n_neighbors, 0);
   require_at_least("tol", options.tol, 0);
   require_at_least("max_iter", options.max_iter, 1);
-  if (options.n_neighbors > 0) search_.emplace(dictionary_, team);
+  if (options.n_neighbors > 0) search_ = std::make_unique<NeighborSearch>(dictionary_, team);
 }
 
 Coder::Worker::Worker(const Coder& coder)
     : sets(coder.batch_size_, WorkingSet(coder.dictionary_, coder.options_, coder.team_)) {
   if (coder.search_) {
-    estimates.emplace(*coder.search_, coder.batch_size_);
+    estimates = std::make_unique<NeighborSearch::Estimates>(*coder.search_, coder.batch_size_);
     return;
   }
   residuals = Buffer<double>(coder.batch_size_ * coder.dictionary_.cols());

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "lasso/working_set.hpp"
@@ -38,7 +37,7 @@ class Coder {
     explicit Worker(const Coder& coder);
     std::vector<WorkingSet> sets;
     std::vector<Neighbor> neighbors;
-    std::optional<NeighborSearch::Estimates> estimates;
+    std::unique_ptr<NeighborSearch::Estimates> estimates;
     Buffer<double> residuals;
     Buffer<double> correlations;
     Buffer<double> magnitudes;
@@ -57,7 +56,7 @@ class Coder {
   Team& team_;
   const Dictionary dictionary_;
   const Index batch_size_;
-  std::optional<NeighborSearch> search_;
+  std::unique_ptr<NeighborSearch> search_;
   PerWorker<Worker> workers_;
 };
 
