@@ -16,8 +16,9 @@ constexpr double kCyclesToStart = 200'000;
 constexpr double kCyclesToWake = 15'000;
 // Long enough to hide the cost of taking a task, short enough to share the last ones evenly.
 constexpr double kCyclesPerTask = 40'000;
-// Jobs mostly follow each other sooner than a sleeping thread could wake.
-constexpr auto kSpinTime = 200us;
+// Jobs mostly follow each other sooner than a sleeping thread could wake. A spin does not yield:
+// on a busy machine that would hand a whole time slice to another process, for every job.
+constexpr auto kSpinTime = 100us;
 constexpr auto kPollInterval = 20ms;
 constexpr int kMostThreads = 1024;
 
@@ -26,7 +27,6 @@ bool spin_until(const Condition& done) {
   const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
   while (!done()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::yield();
   }
   return true;
 }
