@@ -71,9 +71,9 @@ void time_kernels(const kernels::Kernels& table, const Buffer<float>& large, Ind
   const double bytes = limits.bytes != nullptr ? rate([&] { return limits.bytes(&sink); }) : 0;
   const double memory = rate([&] { return limits.memory(large.data(), size, &sink); });
   std::printf(
-      "\n%s, one core: float32 %.1f GMAC/s, int16 %.1f GMAC/s, int8 %.1f GMAC/s, memory %.1f "
+      "\n%s, one core: float32 %.1f GMAC/s, integers %.1f GMAC/s, memory %.1f "
       "GB/s\n\n",
-      table.name, floats, shorts, bytes, memory);
+      table.name, floats, std::max(shorts, bytes), memory);
   std::printf("| Kernel | Features | Rate | Share of its limit |\n|---|--:|--:|--:|\n");
 
   constexpr int kPoints = 48;
@@ -126,7 +126,7 @@ void time_kernels(const kernels::Kernels& table, const Buffer<float>& large, Ind
       const std::vector<const float*> coded =
           rows_of(codes.data(), kBatch, words + kernels::kCodeFields);
       table.f32.pack(coded.data(), kBatch, words + kernels::kCodeFields, {}, tiles.data());
-      computing(wide ? "int16 products" : "int8 products", wide ? shorts : bytes, [&] {
+      computing(wide ? "int16 products" : "int8 products", std::max(shorts, bytes), [&] {
         coding->compare(tiles.data(), kBatch, words, coded.data(), kPoints, out.data(), kStride);
       });
     }
