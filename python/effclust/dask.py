@@ -155,8 +155,9 @@ class _OverChunks(CenterClusterer):
 class KMeans(_OverChunks, effclust.KMeans):
     """`effclust.KMeans` on a Dask array or data frame.
 
-    A start that is not given is a K-means fit to a weighted sample. `n_threads` is for each chunk,
-    and defaults to 1. `algorithm` has no effect, because chunks keep nothing between passes.
+    A start that is not given is a refined K-means fit to a weighted sample, whatever `refine` says.
+    `n_threads` is for each chunk, and defaults to 1. `algorithm` has no effect, because chunks keep
+    nothing between passes.
     """
 
     _in_memory = effclust.KMeans

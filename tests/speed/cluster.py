@@ -13,7 +13,7 @@ import dask.array as da
 import numpy as np
 from distributed import Client
 
-ROWS, FEATURES, CLUSTERS, CHUNKS, SEEDS = 5_000_000, 32, 50, 20, 2
+ROWS, FEATURES, CLUSTERS, CHUNKS, SEEDS = 5_000_000, 32, 50, 20, 1
 
 
 def chunk(block_id):

@@ -29,8 +29,8 @@ Message answer(const Chunk& chunk, VectorView<double> request, const RunOptions&
 /// Gives each chunk's `answer` to a request, in the order of their rows.
 using AskChunks = std::function<std::vector<Message>(const Message& request)>;
 
-/// As `kmeans`, without labels, which `nearest_centers` gives for each chunk. `algorithm` and
-/// `sample_weight` are not used, and `refine` works on the sample that gives the start. The bits
+/// As `kmeans`, without labels, which `nearest_centers` gives for each chunk. `algorithm`, `refine`
+/// and `sample_weight` are not used: a start is always a refined fit to a weighted sample. The bits
 /// depend on the chunks, but not on where they are.
 KMeansResult kmeans_over_chunks(const AskChunks& ask, const KMeansOptions& options);
 

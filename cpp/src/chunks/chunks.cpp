@@ -8,7 +8,7 @@
 namespace effclust {
 namespace {
 
-// Passes over the chunks are dear, so a start is a whole K-means fit to a weighted sample. The
+// Passes over the chunks are dear, so a start is a refined K-means fit to a weighted sample. The
 // first sample's seeds show where the loss is, and a second sample follows that.
 Centers start_from_samples(RemotePass& pass, const KMeansOptions& options, int start) {
   const Index k = options.n_clusters;
@@ -21,7 +21,7 @@ Centers start_from_samples(RemotePass& pass, const KMeansOptions& options, int s
     sample.weights.resize(sample.rows.rows);
     KMeansOptions local;
     static_cast<CenterOptions&>(local) = options;
-    local.refine = options.refine;
+    local.refine = true;
     local.on_progress = nullptr;
     local.n_init = 1;
     local.seed = random.below(Index{1} << 52);
