@@ -71,9 +71,9 @@ void time_kernels(const kernels::Kernels& table, const Buffer<float>& large, Ind
   const double bytes = limits.bytes != nullptr ? rate([&] { return limits.bytes(&sink); }) : 0;
   const double memory = rate([&] { return limits.memory(large.data(), size, &sink); });
   std::printf(
-      "\n%s, one core: float32 %.1f GMAC/s, integers %.1f GMAC/s, memory %.1f "
+      "\n%s, one core: float32 %.1f GMAC/s, int16 %.1f GMAC/s, int8 %.1f GMAC/s, memory %.1f "
       "GB/s\n\n",
-      table.name, floats, std::max(shorts, bytes), memory);
+      table.name, floats, shorts, bytes, memory);
   std::printf("| Kernel | Features | Rate | Share of its limit |\n|---|--:|--:|--:|\n");
 
   constexpr int kPoints = 48;
@@ -83,9 +83,9 @@ void time_kernels(const kernels::Kernels& table, const Buffer<float>& large, Ind
     const std::vector<double> point(cols, 0.5);
     const std::vector<const double*> points(kBatch, point.data());
     Buffer<float> tiles(kBatch * cols);
-    Buffer<float> codes(kBatch * cols);
+    std::vector<float> codes(kBatch * cols);
     Buffer<float> scratch(cols + kBatch);
-    Buffer<float> out(kPoints * kStride);
+    Buffer<float> out(kBatch * kStride);
     double squares[kBatch];
 
     const auto streaming = [&](const char* name, const auto& kernel) {
@@ -119,16 +119,25 @@ void time_kernels(const kernels::Kernels& table, const Buffer<float>& large, Ind
       if (coding->per_word == 0) continue;
       const bool wide = coding == &table.shorts;
       const Index words = cols / coding->per_word;
+      const Index record = words + kernels::kCodeFields + ceil_div(words, kernels::kRunWords);
       streaming(wide ? "int16 coding" : "int8 coding", [&](const float* const* batch) {
-        coding->encode_floats(batch, kBatch, cols, {origin.data(), 1}, false, codes.data(),
+        coding->encode_floats(batch, kBatch, cols, {origin.data(), 1}, false, codes.data(), record,
                               scratch.data());
       });
-      const std::vector<const float*> coded =
-          rows_of(codes.data(), kBatch, words + kernels::kCodeFields);
+      // Rows stand in for centres too, which changes the results and not the time.
+      const std::vector<const float*> coded = rows_of(codes.data(), kBatch, record);
+      const double limit = wide ? shorts : bytes;
       table.f32.pack(coded.data(), kBatch, words + kernels::kCodeFields, {}, tiles.data());
-      computing(wide ? "int16 products" : "int8 products", std::max(shorts, bytes), [&] {
-        coding->compare(tiles.data(), kBatch, words, coded.data(), kPoints, out.data(), kStride);
+      computing(wide ? "int16 products, rows tiled" : "int8 products, rows tiled", limit, [&] {
+        coding->compare_tiled_rows(tiles.data(), kBatch, words, coded.data(), kPoints, out.data(),
+                                   kStride);
       });
+      table.f32.pack(coded.data(), kPoints, record, {}, tiles.data());
+      computing(wide ? "int16 products, centres tiled" : "int8 products, centres tiled", limit,
+                [&] {
+                  coding->compare_tiled_centers(tiles.data(), kPoints, words, record, coded.data(),
+                                                kBatch, out.data());
+                });
     }
   }
 }

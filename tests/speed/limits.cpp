@@ -1,6 +1,6 @@
 #include "limits.hpp"
 
-#include "kernels/simd.hpp"
+#include "kernels/integers.hpp"
 
 namespace effclust::speed {
 namespace {
@@ -21,32 +21,33 @@ EIGEN_ALWAYS_INLINE void obscure(P& packet) {
 #endif
 }
 
-template <class Step>
+template <class Sum, class Step>
 double repeat(float* sink, const Step& step) {
-  Floats sums[kChains];
+  Sum sums[kChains];
   Floats value = splat(*sink);
-  for (Floats& sum : sums) sum = value;
+  for (Sum& sum : sums) sum = as<Sum>(value);
   for (int round = 0; round < kRounds; ++round) {
 #pragma GCC unroll 16
-    for (Floats& sum : sums) {
+    for (Sum& sum : sums) {
       obscure(value);
       sum = step(sum, value);
     }
   }
 #pragma GCC unroll 16
-  for (const Floats& sum : sums) *sink += predux(sum);
+  for (const Sum& sum : sums) *sink += predux(as<Floats>(sum));
   return 1.0 * kRounds * kChains * kLanes<float>;
 }
 
 double floats(float* sink) {
-  return repeat(sink, [](Floats sum, Floats value) { return pmadd(value, value, sum); });
+  return repeat<Floats>(sink, [](Floats sum, Floats value) { return pmadd(value, value, sum); });
 }
 
 template <class Code>
 double integers(float* sink) {
-  return 4.0 / sizeof(typename Code::Stored) * repeat(sink, [](Floats sum, Floats value) {
+  return 4.0 / sizeof(typename Code::Stored) *
+         repeat<typename Code::Sums>(sink, [](auto sum, Floats value) {
            const Ints word = preinterpret<Ints>(value);
-           return preinterpret<Floats>(Code::add_products(preinterpret<Ints>(sum), word, word));
+           return Code::add_products(sum, word, word);
          });
 }
 

@@ -18,10 +18,8 @@ Sums sums_of(const ClusterSums& local, const Weights& weights, Index k, Index co
 }
 
 void survey(const Rows& rows, const Weights& weights, Team& team, Reply& reply) {
-  const Weights equal;
-  ClusterSums whole(rows, equal, 1, team);
-  whole.follow(std::vector<Label>(rows.size()).data());
-  reply.sums = sums_of(whole, equal, 1, rows.cols());
+  const ClusterSums whole = sum_all_alike(rows, team);
+  reply.sums = sums_of(whole, {}, 1, rows.cols());
   reply.single_precision = rows.shape().single_precision;
   reply.scatter = whole.scatter(0);
   reply.weight = weights.restore(weights.total({0, rows.size()}));

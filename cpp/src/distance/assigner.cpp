@@ -1,5 +1,7 @@
 #include "distance/assigner.hpp"
 
+#include "distance/box_tree.hpp"
+
 namespace effclust {
 namespace {
 
@@ -19,6 +21,14 @@ void measure_own(const Ruler& ruler, Range range, const Label* labels, const Vis
 
 std::vector<Label> nearest(const Rows& rows, MatrixView<double> centers, Team& team) {
   std::vector<Label> labels(rows.size());
+  // From this many centres on, a tree repays its making in one pass.
+  constexpr Index kCentersForTree = 256;
+  if (centers.rows >= kCentersForTree &&
+      BoxTree::suits(rows, centers.rows, spare_bytes_for(rows))) {
+    const BoxTree tree(rows, team);
+    make_box_assigner(tree, team)->assign(centers, labels.data());
+    return labels;
+  }
   const auto screen = rows.screen({centers.rows}, team);
   make_plain_assigner(rows, *screen, centers.rows, team)->assign(centers, labels.data());
   return labels;

@@ -9,6 +9,8 @@
 
 namespace effclust {
 
+class BoxTree;
+
 class Assigner {
  public:
   virtual ~Assigner() = default;
@@ -21,17 +23,25 @@ class Assigner {
 std::unique_ptr<Assigner> make_plain_assigner(const Rows& rows, Screen& screen, Index n_centers,
                                               Team& team);
 
-// Keeps a bound for each row and group of nearby centres, in about `bytes` of memory (Ding and
-// others, "Yinyang K-Means"). With one group these are Hamerly's bounds.
+// The memory for a screen and for the bounds of all assigners that use it at one time.
+struct Allowance {
+  double bytes = 0;
+  int assigners = 1;
+};
+
+// Keeps a bound for each row and group of nearby centres (Ding and others, "Yinyang K-Means"). With
+// one group these are Hamerly's bounds.
 std::unique_ptr<Assigner> make_grouped_assigner(const Rows& rows, Screen& screen,
-                                                MatrixView<double> centers, double bytes,
-                                                Team& team);
+                                                Allowance allowance, Team& team);
 
 // Keeps a bound for each row and centre, and the distances between centres (Elkan, "Using the
 // Triangle Inequality to Accelerate k-Means").
 std::unique_ptr<Assigner> make_elkan_assigner(const Rows& rows, Screen& screen, Index n_centers,
                                               Team& team);
 void require_room_for_elkan(Index rows, Index n_centers);
+
+// Rules centres out for whole boxes of rows.
+std::unique_ptr<Assigner> make_box_assigner(const BoxTree& tree, Team& team);
 
 // One assignment.
 std::vector<Label> nearest(const Rows& rows, MatrixView<double> centers, Team& team);

@@ -1,12 +1,14 @@
 #include "distance/contest.hpp"
 
+#include <utility>
+
 #include "kernels/dispatch.hpp"
 
 namespace effclust {
 namespace {
 
-// Settling early bounds the memory when nearly every centre ties.
-constexpr Index kMostDoubts = 8192;
+// Settling early tightens the upper bounds for the groups to come, but may read a row again.
+constexpr Index kMostDoubts = 4096;
 
 }  // namespace
 
@@ -17,24 +19,24 @@ Contest::Contest(const Rows& rows, Screen& screen, const Groups& groups,
       screen_(screen),
       groups_(groups),
       group_of_(group_of),
-      batch_(screen, groups.size),
+      batch_(groups.size),
       leader_lower_(block_rows),
-      near_(groups.size),
-      best_squares_(block_rows, -1) {}
+      rivals_(groups.size * kBatch),
+      last_doubts_(block_rows, -1) {}
 
 void Contest::begin(const Ruler& ruler, const Standings& standings) {
   ruler_ = &ruler;
   standings_ = standings;
-  loads_ = estimates_ = measured_ = 0;
+  effort_ = {};
 }
 
 void Contest::load(const Index* rows, Index count) {
   screen_.load(rows, static_cast<int>(count), batch_);
-  loads_ += count;
+  effort_.loads += count;
 }
 
 // Ranks the group's centres for the loaded rows, and gives those centres.
-const Label* Contest::rank(Index group) {
+VectorView<Label> Contest::rank(Index group) {
   if (length(doubts_) > kMostDoubts) settle();
   const Range places = groups_.places(group);
   screen_.estimate(group, batch_);
@@ -46,12 +48,13 @@ const Label* Contest::rank(Index group) {
       ranking_.first_upper[lane] =
           upper_despite(excess, ranking_.first_upper[lane], batch_.errors, lane);
   }
-  estimates_ += batch_.size * places.size();
-  return &groups_.order[places.begin];
+  effort_.estimates += batch_.size * places.size();
+  return {&groups_.order[places.begin], places.size()};
 }
 
 void Contest::open(Index group) {
-  const Label* centers = rank(group);
+  const VectorView<Label> centers = rank(group);
+  doubt_others(centers, ranking_.first_upper);
   const Standings block = standings_;
   float* lower = block.lower + group * block.stride;
   const int count = batch_.size;
@@ -73,61 +76,49 @@ void Contest::open(Index group) {
       lower[row] = ranking_.others_lower[lane];
     }
   }
-  Index unsure[kBatch];
-  const Index doubts =
-      kernels_.overlapping(ranking_.others_lower, ranking_.first_upper, 0, count, unsure);
-  for (Index i = 0; i < doubts; ++i) {
-    lower[rows[unsure[i]] - block.first] = doubt_others(static_cast<int>(unsure[i]), group);
-  }
 }
 
 void Contest::challenge(Index group) {
-  const Label* centers = rank(group);
+  const VectorView<Label> centers = rank(group);
   const Standings block = standings_;
   float* lower = block.lower + group * block.stride;
-  const int count = batch_.size;
-  for (int lane = 0; lane < count; ++lane) {
+  float reach[kBatch] = {};
+  for (int lane = 0; lane < batch_.size; ++lane) {
     const Index row = batch_.rows[lane] - block.first;
     lower[row] = ranking_.first_lower[lane];
-    if (ranking_.first_lower[lane] > block.upper[row]) continue;
-
+    reach[lane] = block.upper[row];
+  }
+  Index lanes[kBatch];
+  const Index close = kernels_.overlapping(ranking_.first_lower, reach, 0, batch_.size, lanes);
+  for (Index i = 0; i < close; ++i) {
+    const Index lane = lanes[i];
+    const Index row = batch_.rows[lane] - block.first;
     Doubt loser{static_cast<std::int32_t>(row), centers[ranking_.first[lane]], lower[row]};
-    if (ranking_.first_upper[lane] < block.upper[row]) {
-      block.upper[row] = ranking_.first_upper[lane];
+    if (ranking_.first_upper[lane] < reach[lane]) {
+      block.upper[row] = reach[lane] = ranking_.first_upper[lane];
       std::swap(block.labels[row], loser.center);
       std::swap(leader_lower_[row], loser.lower);
     }
     doubts_.push_back(loser);
-    lower[row] = ranking_.others_lower[lane];
-    if (lower[row] <= block.upper[row]) lower[row] = doubt_others(lane, group);
+  }
+  if (close == 0) return;
+  doubt_others(centers, reach);
+  for (Index i = 0; i < close; ++i) {
+    lower[batch_.rows[lanes[i]] - block.first] = ranking_.others_lower[lanes[i]];
   }
 }
 
-// Notes each centre, but the group's first, that could be the nearest, and gives a lower bound for
-// those that could not.
-float Contest::doubt_others(int lane, Index group) {
-  const Range places = groups_.places(group);
-  const auto row = static_cast<std::int32_t>(batch_.rows[lane] - standings_.first);
-  const float upper = standings_.upper[row];
-  // A row with a bad value has no upper bound. Doubting its own centre gets it measured, which
-  // brings the value to light.
-  const Index skipped = upper < INFINITY ? ranking_.first[lane] : -1;
-  const float* squares = &batch_.squares[lane];
-  const float bar = estimate_beyond(upper, batch_.errors, lane);
-  float rest = INFINITY;
-  int count = 0;
-  for (int c = 0; c < places.size(); ++c) {
-    const bool beyond = squares[c * kStride] > bar;
-    rest = std::min(rest, beyond ? squares[c * kStride] : INFINITY);
-    near_[count] = c;
-    count += beyond ? 0 : 1;
-  }
+// Notes each centre, but the group's first, that could be the nearest. A row with a bad value
+// doubts its own centre too, which gets it measured and brings the value to light.
+void Contest::doubt_others(VectorView<Label> centers, const float* reach) {
+  const int count =
+      kernels_.sift(batch_.squares.data(), batch_.size, static_cast<int>(centers.size),
+                    batch_.errors, reach, ranking_, rivals_.data());
   for (int i = 0; i < count; ++i) {
-    if (near_[i] == skipped) continue;
-    doubts_.push_back({row, groups_.order[places.begin + near_[i]],
-                       lower_bound(squares[near_[i] * kStride], batch_.errors, lane)});
+    const kernels::Rival& rival = rivals_[i];
+    doubts_.push_back({static_cast<std::int32_t>(batch_.rows[rival.lane] - standings_.first),
+                       centers[rival.center], rival.lower});
   }
-  return lower_bound(rest, batch_.errors, lane);
 }
 
 // A centre that is not the row's own falls under its group's lower bound.
@@ -137,60 +128,81 @@ void Contest::concede(Index row, Label center, float lower) {
 }
 
 void Contest::settle() {
+  unsure_rows_.clear();
+  for (std::int32_t i = 0; i < length(doubts_); ++i) {
+    Doubt& doubt = doubts_[i];
+    if (dismiss(doubt)) continue;
+    doubt.previous = std::exchange(last_doubts_[doubt.row], i);
+    if (doubt.previous < 0) unsure_rows_.push_back(standings_.first + doubt.row);
+  }
+  // So few rows stay in cache from their leaders' turn to their rivals'.
+  constexpr Index kRowsTogether = 32;
+  for_each_block({0, length(unsure_rows_)}, kRowsTogether,
+                 [&](Range part) { settle_rows(&unsure_rows_[part.begin], part.size()); });
+  doubts_.clear();
+}
+
+// True, and conceded, if the centre is beyond the row's upper bound by now.
+bool Contest::dismiss(const Doubt& doubt) {
+  if (!(doubt.lower > standings_.upper[doubt.row])) return false;
+  concede(doubt.row, doubt.center, doubt.lower);
+  return true;
+}
+
+// Leaders are measured first, for their tight upper bounds dismiss many rivals.
+void Contest::settle_rows(const Index* ids, Index count) {
   const Standings block = standings_;
+  const double scale = screen_.scale();
+  const double tolerance = ruler_->tolerance();
+  const auto below = [&](double square) { return bound_below(square * (1 - tolerance), scale); };
+  const auto crown = [&](Index row, Candidate leader) {
+    block.labels[row] = leader.center;
+    block.upper[row] = bound_above(leader.square * (1 + tolerance), scale);
+    leader_lower_[row] = below(leader.square);
+  };
+
+  Label leaders[kBatch] = {};
+  double squares[kBatch];
+  for (Index i = 0; i < count; ++i) leaders[i] = block.labels[ids[i] - block.first];
+  ruler_->measure(ids, leaders, count, squares);
+
   pair_rows_.clear();
   pair_centers_.clear();
-  const auto measure = [&](Index row, Label center) {
-    pair_rows_.push_back(block.first + row);
-    pair_centers_.push_back(center);
-  };
-  for (const Doubt& doubt : doubts_) {
-    if (doubt.lower > block.upper[doubt.row]) {
-      concede(doubt.row, doubt.center, doubt.lower);
-      continue;
+  for (Index i = 0; i < count; ++i) {
+    const Index row = ids[i] - block.first;
+    rows_.require_finite(squares[i]);
+    crown(row, {leaders[i], squares[i]});
+    for (Index d = std::exchange(last_doubts_[row], -1); d >= 0; d = doubts_[d].previous) {
+      if (doubts_[d].center == leaders[i] || dismiss(doubts_[d])) continue;
+      pair_rows_.push_back(ids[i]);
+      pair_centers_.push_back(doubts_[d].center);
     }
-    if (best_squares_[doubt.row] < 0) {
-      best_squares_[doubt.row] = INFINITY;
-      measure(doubt.row, block.labels[doubt.row]);
-    }
-    if (doubt.center != block.labels[doubt.row]) measure(doubt.row, doubt.center);
   }
-  doubts_.clear();
-
   const Index pairs = length(pair_rows_);
-  pair_squares_.resize(pairs);
-  ruler_->measure(pair_rows_.data(), pair_centers_.data(), pairs, pair_squares_.data());
-  measured_ += pairs;
-  for (Index i = 0; i < pairs; ++i) {
-    const Index row = pair_rows_[i] - block.first;
-    rows_.require_finite(pair_squares_[i]);
-    if (best_squares_[row] == INFINITY ||
-        ruler_->beats(pair_rows_[i], {pair_centers_[i], pair_squares_[i]},
-                      {block.labels[row], best_squares_[row]})) {
-      best_squares_[row] = pair_squares_[i];
-      block.labels[row] = pair_centers_[i];
+  double* pair_squares = pair_squares_.room_for(pairs);
+  ruler_->measure(pair_rows_.data(), pair_centers_.data(), pairs, pair_squares);
+  effort_.measured += count + pairs;
+
+  for (Index i = 0, p = 0; p < pairs; ++i) {
+    const Index row = ids[i] - block.first;
+    Candidate best{leaders[i], squares[i]};
+    for (; p < pairs && pair_rows_[p] == ids[i]; ++p) {
+      Candidate other{pair_centers_[p], pair_squares[p]};
+      rows_.require_finite(other.square);
+      if (other.center == best.center) continue;
+      if (ruler_->beats(ids[i], other, best)) std::swap(other, best);
+      concede(row, other.center, below(other.square));
     }
-  }
-  const double scale = screen_.scale();
-  for (Index i = 0; i < pairs; ++i) {
-    const Index row = pair_rows_[i] - block.first;
-    const float lower = bound_below(pair_squares_[i], scale);
-    if (pair_centers_[i] == block.labels[row]) {
-      block.upper[row] = bound_above(pair_squares_[i], scale);
-      leader_lower_[row] = lower;
-      best_squares_[row] = -1;
-    } else {
-      concede(row, pair_centers_[i], lower);
-    }
+    if (best.center != leaders[i]) crown(row, best);
   }
 }
 
 double Contest::finish() {
   settle();
-  screen_.report(loads_, estimates_, measured_);
-  return static_cast<double>(loads_) * (10 + screen_.cycles_per_load()) +
-         static_cast<double>(estimates_) * screen_.cycles_per_estimate() +
-         static_cast<double>(measured_) * rows_.cycles();
+  screen_.report(effort_);
+  return static_cast<double>(effort_.loads) * (10 + screen_.cycles_per_load()) +
+         static_cast<double>(effort_.estimates) * screen_.cycles_per_estimate() +
+         static_cast<double>(effort_.measured) * rows_.cycles();
 }
 
 }  // namespace effclust

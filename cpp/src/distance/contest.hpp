@@ -40,12 +40,15 @@ class Contest {
     std::int32_t row;
     Label center;
     float lower;
+    std::int32_t previous = -1;  // The same row's, while settling.
   };
 
-  const Label* rank(Index group);
-  float doubt_others(int lane, Index group);
+  VectorView<Label> rank(Index group);
+  void doubt_others(VectorView<Label> centers, const float* reach);
   void concede(Index row, Label center, float lower);
+  bool dismiss(const Doubt& doubt);
   void settle();
+  void settle_rows(const Index* ids, Index count);
 
   const kernels::Kernels& kernels_;
   const Rows& rows_;
@@ -58,16 +61,15 @@ class Contest {
   Batch batch_;
   kernels::Ranking ranking_{};
   Buffer<float> leader_lower_;
-  Buffer<int> near_;
+  Buffer<kernels::Rival> rivals_;
   std::vector<Doubt> doubts_;
 
+  std::vector<std::int32_t> last_doubts_;  // For each row. Negative except while settling.
+  std::vector<Index> unsure_rows_;
   std::vector<Index> pair_rows_;
   std::vector<Label> pair_centers_;
-  std::vector<double> pair_squares_;
-  std::vector<double> best_squares_;  // Negative except while settling.
-  Index loads_ = 0;
-  Index estimates_ = 0;
-  Index measured_ = 0;
+  GrowingBuffer<double> pair_squares_;
+  Effort effort_;
 };
 
 }  // namespace effclust

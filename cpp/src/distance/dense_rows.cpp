@@ -67,6 +67,50 @@ class DenseRuler final : public Ruler {
   MatrixView<double> centers_;
 };
 
+// Floats need no widening, and halve the centres' size.
+class FloatRuler final : public Ruler {
+ public:
+  FloatRuler(const DenseRows<float>& rows, MatrixView<double> centers, Team& team)
+      : Ruler(static_cast<double>(centers.cols / 16 + 24) * 0x1.1p-24),
+        rows_(rows),
+        exact_(rows, centers),
+        centers_(centers.rows * centers.cols) {
+    team.for_ranges(centers.rows, static_cast<double>(centers.cols), [&](Range range, int) {
+      for (Index c = range.begin; c < range.end; ++c) {
+        float* narrow = &centers_[c * centers.cols];
+        std::copy_n(centers.row(c), centers.cols, narrow);
+        // That leaves a centre with more digits to the exact distance.
+        if (!std::equal(narrow, narrow + centers.cols, centers.row(c))) narrow[0] = NAN;
+      }
+    });
+  }
+
+  void measure(const Index* rows, const Label* centers, Index count,
+               double* squares) const override {
+    for_each_block({0, count}, kBatch, [&](Range batch) {
+      const DenseRows<float>::Fetched fetched(rows_, rows + batch.begin,
+                                              static_cast<int>(batch.size()));
+      const float* points[kBatch];
+      for (int i = 0; i < fetched.size(); ++i)
+        points[i] = &centers_[centers[batch.begin + i] * rows_.cols()];
+      kernels::active().rough_squares(fetched.data(), points, fetched.size(), rows_.cols(),
+                                      squares + batch.begin);
+    });
+    for (Index i = 0; i < count; ++i) {
+      if (std::isnan(squares[i])) squares[i] = exact(rows[i], centers[i]);
+    }
+  }
+
+  [[nodiscard]] double exact(Index row, Label center) const override {
+    return exact_.exact(row, center);
+  }
+
+ private:
+  const DenseRows<float>& rows_;
+  DenseRuler<float> exact_;
+  Buffer<float> centers_;
+};
+
 }  // namespace
 
 bool is_sparse(const Dataset& data) {
@@ -201,8 +245,16 @@ typename DenseRows<T>::Extent DenseRows<T>::extent() const {
 }
 
 template <class T>
-void DenseRows<T>::read(Index row, double* out) const {
-  std::copy_n(Fetched(*this, &row, 1).data()[0], cols(), out);
+void DenseRows<T>::read_batch(const Index* rows, Index count, double* out) const {
+  const Fetched fetched(*this, rows, static_cast<int>(count));
+  const Index width = cols();
+  if (width >= kernels::kPartialSums) {
+    for (Index i = 0; i < count; ++i) std::copy_n(fetched.data()[i], width, out + i * width);
+    return;
+  }
+  for (Index j = 0; j < width; ++j) {
+    for (Index i = 0; i < count; ++i) out[i * width + j] = fetched.data()[i][j];
+  }
 }
 
 template <class T>
@@ -225,6 +277,18 @@ void DenseRows<T>::add_offsets(const Transfer* transfers, int count, double* squ
 template <class T>
 std::unique_ptr<Ruler> DenseRows<T>::ruler(MatrixView<double> centers, Team& /*team*/) const {
   return std::make_unique<DenseRuler<T>>(*this, centers);
+}
+
+template <class T>
+std::unique_ptr<Ruler> DenseRows<T>::rough_ruler(MatrixView<double> centers, Team& team) const {
+  constexpr Index kRowsToRepayCopying = 8;  // For each centre.
+  if constexpr (std::is_same_v<T, float>) {
+    if (cols() >= kBatch && cols() <= kernels::kMostCodedCols &&
+        size() >= kRowsToRepayCopying * centers.rows) {
+      return std::make_unique<FloatRuler>(*this, centers, team);
+    }
+  }
+  return ruler(centers, team);
 }
 
 template <class T>

@@ -50,9 +50,11 @@ class DenseRows final : public Rows {
   };
   [[nodiscard]] Extent extent() const;
 
-  void read(Index row, double* out) const override;
+  void read_batch(const Index* rows, Index count, double* out) const override;
   void add_offsets(const Transfer* transfers, int count, double* squares) const override;
   [[nodiscard]] std::unique_ptr<Ruler> ruler(MatrixView<double> centers, Team& team) const override;
+  [[nodiscard]] std::unique_ptr<Ruler> rough_ruler(MatrixView<double> centers,
+                                                   Team& team) const override;
   [[nodiscard]] std::unique_ptr<Screen> screen(const Screen::Plan& plan, Team& team) const override;
 
  private:

@@ -133,7 +133,7 @@ float* NeighborSearch::encode(const double* point, double length, int i,
     point = estimates.padded.data();
   }
   float* code = &estimates.codes[i * record()];
-  coding_.encode_doubles(&point, 1, cols_, {origin_.data(), inverse_or_zero(length)}, true, code,
+  coding_.encode_doubles(&point, 1, cols_, {origin_.data(), inverse_or_zero(length)}, true, code, 0,
                          estimates.scratch.data());
   code[words_ + kernels::kSquaredNorm] = 0;
   return code;
@@ -146,8 +146,8 @@ void NeighborSearch::estimate(const double* const* points, int count, Estimates&
     code[words_ + kernels::kStep] /= -2;
     codes[i] = code;
   }
-  coding_.compare(tiles_.data(), static_cast<int>(dictionary_.size()), words_, codes, count,
-                  estimates.products.data(), stride_);
+  coding_.compare_tiled_rows(tiles_.data(), static_cast<int>(dictionary_.size()), words_, codes,
+                             count, estimates.products.data(), stride_);
 }
 
 void NeighborSearch::select(const double* point, int i, Index skipped, Index most,

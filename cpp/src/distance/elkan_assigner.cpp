@@ -1,4 +1,5 @@
 #include "distance/assigner.hpp"
+#include "kernels/dispatch.hpp"
 #include "runtime/limits.hpp"
 
 namespace effclust {
@@ -41,14 +42,14 @@ class ElkanAssigner final : public Assigner {
     PerWorker<Batch> batches(team_);
     const double cycles = static_cast<double>(k_) * (2 + screen_.cycles_per_estimate());
     team_.for_blocks(rows_.size(), kBatch, cycles, [&](Range range, int worker) {
-      Batch& batch = batches.get(worker, screen_, k_);
+      Batch& batch = batches.get(worker, k_);
       const std::vector<Index> ids = indices(range);
       screen_.load(ids.data(), static_cast<int>(range.size()), batch);
       screen_.estimate(0, batch);
+      kernels::active().bound(batch.squares.data(), batch.size, static_cast<int>(k_), batch.errors);
       for (int lane = 0; lane < batch.size; ++lane) {
         float* first = &lower_[ids[lane] * k_];
-        for (Index c = 0; c < k_; ++c)
-          first[c] = lower_bound(batch.squares[c * kStride + lane], batch.errors, lane);
+        for (Index c = 0; c < k_; ++c) first[c] = batch.squares[c * kStride + lane];
         labels[ids[lane]] = static_cast<Label>(std::min_element(first, first + k_) - first);
         upper_[ids[lane]] = INFINITY;
       }

@@ -15,6 +15,8 @@ constexpr Index kPlainGroupSize = 128;
 constexpr Index kPlainBlockRows = 512;
 // With them, a block must be long for its few surviving rows to fill batches.
 constexpr Index kBoundedBlockRows = 4096;
+// Gaps between centres save a step up to a tenth of its time, and may cost this share of it.
+constexpr double kShareForGaps = 0.02;
 
 class GroupedAssigner final : public Assigner {
  public:
@@ -40,7 +42,8 @@ class GroupedAssigner final : public Assigner {
   void assign(MatrixView<double> centers, Label* labels) override {
     const bool warm = keep_bounds_ && follow(centers);
     screen_.set_centers(centers, groups_, team_);
-    const auto ruler = rows_.ruler(centers, team_);
+    if (warm) measure_gaps(centers);
+    const auto ruler = rows_.rough_ruler(centers, team_);
     const double cycles_per_row = warm ? 2 + cycles_per_row_ : cold_cycles_per_row();
 
     std::atomic<Index> cycles{0};
@@ -96,6 +99,31 @@ class GroupedAssigner final : public Assigner {
     return true;
   }
 
+  void measure_gaps(MatrixView<double> centers) {
+    const double step = cycles_per_row_ * static_cast<double>(rows_.size());
+    const bool cheap = groups_.count() > 1 && cycles_for_gaps(centers) < kShareForGaps * step;
+    gaps_ = cheap ? gaps_to_groups(centers, groups_, screen_.scale(), team_) : Matrix<float>{};
+  }
+
+  // A row is no nearer to a group than its own centre is, less their distance. This keeps those of
+  // the listed rows that the group could still take, and gives their number.
+  Index prune_by_gaps(Index group, Index count, const Standings& standings, Index* listed) const {
+    if (gaps_.rows == 0) return count;
+    const float* gaps = gaps_.row(group);
+    float* lower = standings.lower + group * stride_;
+    Index kept = 0;
+    for (Index i = 0; i < count; ++i) {
+      const Index id = listed[i];
+      const Index row = id - standings.first;
+      const float upper = standings.upper[row];
+      const float bound = (gaps[standings.labels[row]] - upper) * (1 - 0x1p-22F);
+      lower[row] = bound;
+      listed[kept] = id;
+      kept += bound > upper ? 0 : 1;
+    }
+    return kept;
+  }
+
   void visit_all(Range block, const Standings& standings, Worker& worker) {
     // The kernels read bounds in whole batches.
     for (Index line = 0; line <= groups_.count(); ++line) {
@@ -135,8 +163,9 @@ class GroupedAssigner final : public Assigner {
       play(worker.sorted.data(), {begin, worker.ends[group]}, group, &Contest::open);
     }
     for (Index group = 0; group < groups_.count(); ++group) {
-      const Index count = kernels_.overlapping(standings.lower + group * stride_, standings.upper,
-                                               block.begin, block.size(), worker.listed.data());
+      Index count = kernels_.overlapping(standings.lower + group * stride_, standings.upper,
+                                         block.begin, block.size(), worker.listed.data());
+      count = prune_by_gaps(group, count, standings, worker.listed.data());
       play(worker.listed.data(), {0, count}, group, &Contest::challenge);
     }
   }
@@ -165,6 +194,7 @@ class GroupedAssigner final : public Assigner {
   Buffer<float> bounds_;
   Drift drift_;
   std::vector<float> group_drifts_;
+  Matrix<float> gaps_;
   double cycles_per_row_ = 0;
   PerWorker<Worker> workers_;
 };
@@ -175,6 +205,53 @@ Index even_group_size(Index centers, Index wanted) {
   return std::min(centers, round_up(ceil_div(centers, ceil_div(centers, wanted)), kPanel));
 }
 
+// Shares the memory out between the screen and the bounds, and again when the screen wants more.
+class PlanningAssigner final : public Assigner {
+ public:
+  PlanningAssigner(const Rows& rows, Screen& screen, Allowance allowance, Team& team)
+      : rows_(rows), screen_(screen), allowance_(allowance), team_(team) {}
+
+  void assign(MatrixView<double> centers, Label* labels) override {
+    if (screen_.outgrown()) {
+      planned_.reset();
+      screen_.refine(team_);
+    }
+    if (!planned_ || screen_bytes_ != screen_.bytes_kept()) plan(centers);
+    planned_->assign(centers, labels);
+  }
+
+ private:
+  void plan(MatrixView<double> centers) {
+    planned_.reset();
+    screen_bytes_ = screen_.bytes_kept();
+    const double bytes = (allowance_.bytes - screen_bytes_) / allowance_.assigners;
+    const auto most_groups =
+        static_cast<Index>(bytes / sizeof(float) / static_cast<double>(rows_.size())) - 1;
+    if (most_groups < 1) {
+      planned_ = make_plain_assigner(rows_, screen_, centers.rows, team_);
+      return;
+    }
+    // Small groups prune better, but each costs a row some bookkeeping and a load.
+    screen_.reconsider();
+    const double overhead = 20 + screen_.cycles_per_load();
+    const auto worthwhile = static_cast<Index>(1.8 * overhead / screen_.cycles_per_estimate());
+    const Index size =
+        even_group_size(centers.rows, std::max(worthwhile, ceil_div(centers.rows, most_groups)));
+    constexpr Index kRowsToRepayGrouping = 16;  // For each centre.
+    const bool many_rows = rows_.size() >= kRowsToRepayGrouping * centers.rows;
+    planned_ = std::make_unique<GroupedAssigner>(
+        rows_, screen_, many_rows ? group_nearby(centers, size, team_) : Groups(centers.rows, size),
+        true, team_);
+  }
+
+  const Rows& rows_;
+  Screen& screen_;
+  const Allowance allowance_;
+  Team& team_;
+  double screen_bytes_ = 0;
+  std::unique_ptr<Assigner> planned_;
+};
+
 }  // namespace
 
 std::unique_ptr<Assigner> make_plain_assigner(const Rows& rows, Screen& screen, Index n_centers,
@@ -184,22 +261,8 @@ std::unique_ptr<Assigner> make_plain_assigner(const Rows& rows, Screen& screen, 
 }
 
 std::unique_ptr<Assigner> make_grouped_assigner(const Rows& rows, Screen& screen,
-                                                MatrixView<double> centers, double bytes,
-                                                Team& team) {
-  const auto most_groups =
-      static_cast<Index>(bytes / sizeof(float) / static_cast<double>(rows.size())) - 1;
-  if (most_groups < 1) return make_plain_assigner(rows, screen, centers.rows, team);
-  // Small groups prune better, but each costs a row some bookkeeping and a load.
-  screen.reconsider();
-  const double overhead = 20 + screen.cycles_per_load();
-  const auto worthwhile = static_cast<Index>(1.4 * overhead / screen.cycles_per_estimate());
-  const Index size =
-      even_group_size(centers.rows, std::max(worthwhile, ceil_div(centers.rows, most_groups)));
-  constexpr Index kRowsToRepayGrouping = 16;  // For each centre.
-  const bool many_rows = rows.size() >= kRowsToRepayGrouping * centers.rows;
-  return std::make_unique<GroupedAssigner>(
-      rows, screen, many_rows ? group_nearby(centers, size, team) : Groups(centers.rows, size),
-      true, team);
+                                                Allowance allowance, Team& team) {
+  return std::make_unique<PlanningAssigner>(rows, screen, allowance, team);
 }
 
 }  // namespace effclust

@@ -2,6 +2,8 @@
 
 #include <Eigen/Core>
 
+#include "kernels/dispatch.hpp"
+
 namespace effclust {
 namespace {
 
@@ -53,6 +55,48 @@ Groups group_nearby(MatrixView<double> centers, Index group_size, Team& team) {
     parts = std::move(halves);
   }
   return groups;
+}
+
+double cycles_for_gaps(MatrixView<double> centers) {
+  return static_cast<double>(centers.rows * centers.rows) *
+         (1 + static_cast<double>(centers.cols) / 7);
+}
+
+Matrix<float> gaps_to_groups(MatrixView<double> centers, const Groups& groups, double scale,
+                             Team& team) {
+  const kernels::TypedKernels<double>& kernels = kernels::typed<double>();
+  const Index k = centers.rows;
+  std::vector<const double*> points(k);
+  std::vector<const double*> members(k);
+  for (Index c = 0; c < k; ++c) {
+    points[c] = centers.row(c);
+    members[c] = centers.row(groups.order[c]);
+  }
+  Matrix<float> gaps(groups.count(), k);
+  const double cycles = cycles_for_gaps(centers) / static_cast<double>(k);
+  team.for_blocks(k, kBatch / 2, cycles, [&](Range own, int /*worker*/) {
+    const int width = static_cast<int>(own.size());
+    Buffer<double> tiles(round_up(width, kernels.tile_rows) * centers.cols);
+    Buffer<double> squares(groups.size * kStride);
+    kernels.pack(&points[own.begin], width, centers.cols, {}, tiles.data());
+    for (Index group = 0; group < groups.count(); ++group) {
+      team.checkpoint();
+      const Range places = groups.places(group);
+      kernels.compare(kernels::Term::kSquare, tiles.data(), width, centers.cols,
+                      &members[places.begin], static_cast<int>(places.size()), squares.data(),
+                      kStride);
+      Eigen::Map<Eigen::ArrayXXd, 0, Eigen::OuterStride<kStride>> table(squares.data(), width,
+                                                                        places.size());
+      for (Index p = 0; p < places.size(); ++p) {
+        const Label member = groups.order[places.begin + p];
+        if (own.contains(member)) table(member - own.begin, p) = INFINITY;
+      }
+      table.col(0) = table.rowwise().minCoeff();
+      for (int i = 0; i < width; ++i)
+        gaps.row(group)[own.begin + i] = bound_below(table(i, 0), scale);
+    }
+  });
+  return gaps;
 }
 
 }  // namespace effclust

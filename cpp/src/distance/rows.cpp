@@ -6,6 +6,7 @@
 #include "distance/sparse_rows.hpp"
 #include "kernels/dispatch.hpp"
 #include "runtime/checks.hpp"
+#include "runtime/limits.hpp"
 
 namespace effclust {
 namespace {
@@ -53,6 +54,12 @@ std::unique_ptr<Rows> make_rows(const Dataset& data, Metric metric, Team& team) 
   return std::make_unique<DenseRows<float>>(data, metric, team);
 }
 
+double spare_bytes_for(const Rows& rows) {
+  // Labels, weights and the sums' ranges take the rest of the promised 96 bytes a row.
+  constexpr double kBytesPerRow = 56;
+  return spare_memory(0.5 * rows.shape().bytes + kBytesPerRow * static_cast<double>(rows.size()));
+}
+
 double exact_square(const double* a, const double* b, Index cols) {
   double square = 0;
   kernels::active().f64.exact_squares(&a, &b, 1, cols, &square);
@@ -60,9 +67,7 @@ double exact_square(const double* a, const double* b, Index cols) {
 }
 
 double length_of(const double* values, Index size) {
-  // Sums as the exact distance does, so that zeros, stored or not, change nothing.
-  const auto scaled_length = [&](double scale) {
-    double partial[kernels::kPartialSums] = {};
+  return length_from([&](double scale, double* partial) {
     Index j = 0;
     const auto add = [&](int l) {
       partial[l] += (values[j + l] * scale) * (values[j + l] * scale);
@@ -71,10 +76,7 @@ double length_of(const double* values, Index size) {
       for (int l = 0; l < kernels::kPartialSums; ++l) add(l);
     }
     for (int l = 0; j + l < size; ++l) add(l);
-    return std::sqrt(std::accumulate(partial, partial + kernels::kPartialSums, 0.0)) / scale;
-  };
-  const double plain = scaled_length(1);
-  return plain <= kTinyLength ? scaled_length(kMagnifier) : plain;
+  });
 }
 
 void normalize(double* values, Index size) {

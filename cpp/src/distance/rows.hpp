@@ -78,11 +78,18 @@ class Rows {
   // A rough cost of fetching a row and measuring one exact distance.
   [[nodiscard]] double cycles() const { return 10 + shape_.entries_per_row; }
 
-  virtual void read(Index row, double* out) const = 0;
+  // Writes up to a batch of rows, one after the other.
+  virtual void read_batch(const Index* rows, Index count, double* out) const = 0;
+  void read(Index row, double* out) const { read_batch(&row, 1, out); }
   // Makes up to a batch of transfers in order, and gives each row's squared distance to its anchor.
   virtual void add_offsets(const Transfer* transfers, int count, double* squares) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Ruler> ruler(MatrixView<double> centers,
                                                      Team& team) const = 0;
+  // One that may be faster and have a wider tolerance, for telling which centre is nearer.
+  [[nodiscard]] virtual std::unique_ptr<Ruler> rough_ruler(MatrixView<double> centers,
+                                                           Team& team) const {
+    return ruler(centers, team);
+  }
   [[nodiscard]] virtual std::unique_ptr<Screen> screen(const Screen::Plan& plan,
                                                        Team& team) const = 0;
 
@@ -132,12 +139,25 @@ class Rows {
 // Checks the shape. Under `Metric::kCosine`, rows are read scaled to length 1.
 std::unique_ptr<Rows> make_rows(const Dataset& data, Metric metric, Team& team);
 
+// The memory that may go to coded rows and bounds: half the input and a little more for each row.
+double spare_bytes_for(const Rows& rows);
+
 // The exact squared distance between two points.
 double exact_square(const double* a, const double* b, Index cols);
 
-// A length below the first is measured again on values multiplied by the second.
-constexpr double kTinyLength = 0x1p-450;
-constexpr double kMagnifier = 0x1p600;
+// A Euclidean length from `add_squares(scale, partial)`, which adds the square of `scale` times
+// feature j to partial sum j mod kPartialSums. So zeros, stored or not, change no bit.
+template <class AddSquares>
+double length_from(const AddSquares& add_squares) {
+  const auto scaled_length = [&](double scale) {
+    double partial[kernels::kPartialSums] = {};
+    add_squares(scale, partial);
+    return std::sqrt(std::accumulate(partial, partial + kernels::kPartialSums, 0.0)) / scale;
+  };
+  // Squares of tiny values underflow, so those are measured again, magnified.
+  const double plain = scaled_length(1);
+  return plain <= 0x1p-450 ? scaled_length(0x1p600) : plain;
+}
 
 // The Euclidean length, also where squares underflow.
 double length_of(const double* values, Index size);

@@ -19,7 +19,7 @@ class Screen;
 
 // One worker's rows, loaded for estimates, and their latest estimates.
 struct Batch {
-  Batch(const Screen& screen, Index group_size);
+  explicit Batch(Index group_size) : squares(round_up(group_size, kBatch) * kStride) {}
 
   const Index* rows = nullptr;
   int size = 0;
@@ -30,9 +30,11 @@ struct Batch {
   const float* excess = nullptr;
 
   // Dense rows.
-  bool coded = false;
-  Buffer<float> tiles;
-  Buffer<float> scratch;
+  const Screen* loader = nullptr;
+  bool has_errors = false;
+  const float* codes[kBatch] = {};
+  GrowingBuffer<float> tiles;
+  GrowingBuffer<float> scratch;
 
   // Sparse rows.
   std::vector<kernels::SparseEntry> entries;
@@ -55,6 +57,13 @@ struct Groups {
   [[nodiscard]] Range places(Index group) const { return block_of(length(order), size, group); }
 };
 
+// Rows loaded, pairs estimated, and the pairs that those estimates left to measure.
+struct Effort {
+  Index loads = 0;
+  Index estimates = 0;
+  Index measured = 0;
+};
+
 class Screen {
  public:
   struct Plan {
@@ -71,22 +80,21 @@ class Screen {
   [[nodiscard]] virtual double cycles_per_load() const = 0;
   [[nodiscard]] virtual double bytes_kept() const { return 0; }
 
+  // The centres must last while they are estimated and reported on.
   virtual void set_centers(MatrixView<double> centers, const Groups& groups, Team& team) = 0;
 
   // These may run in parallel, each worker with a batch of its own.
-  virtual void allocate(Batch& /*batch*/) const {}
   virtual void load(const Index* rows, int count, Batch& batch) const = 0;
   virtual void estimate(Index group, Batch& batch) const = 0;
 
-  // Tells how many exact distances some estimates left to measure. A screen that is too loose for
-  // the data then changes to a finer one, until `reconsider`.
-  virtual void report(Index /*loads*/, Index /*estimates*/, Index /*exact*/) {}
+  // A screen that proves too loose for the data changes to a finer one, until `reconsider`.
+  virtual void report(const Effort& /*effort*/) {}
   virtual void reconsider() {}
-};
 
-inline Batch::Batch(const Screen& screen, Index group_size) : squares(group_size * kStride) {
-  screen.allocate(*this);
-}
+  // Whether it would pay to `refine`: to keep a finer and larger form of the rows, for good.
+  [[nodiscard]] virtual bool outgrown() const { return false; }
+  virtual void refine(Team& /*team*/) {}
+};
 
 // The power of two that brings `magnitude` near 1, between 1 / limit and limit.
 inline double scale_for(double magnitude, double limit) {
@@ -101,27 +109,12 @@ constexpr double kWidestScale = 0x1p400;
 // Exceeds all that underflow can take from an estimate's distance.
 constexpr float kUnderflow = 0x1p-60F;
 
-// The lower bound that `errors` promises for one row's estimate, or 0 after an overflow.
-inline float lower_bound(float estimate, const kernels::Errors& errors, int row) {
-  const float root =
-      std::sqrt(std::min(estimate, kernels::kFar * kernels::kFar) - errors.squared[row]);
-  const float bound = root * (1 - errors.relative) - (errors.absolute[row] + errors.center);
-  return bound > 0 ? bound : 0;
-}
-
 // Discounting took off the excess and, through its own bounds, up to twice the root of `squared`.
 inline float upper_despite(float excess, float upper, const kernels::Errors& errors, int row) {
   return (upper + 2 * excess + 2 * std::sqrt(errors.squared[row])) * (1 + 8 * errors.relative);
 }
 
-// An estimate above this puts the row farther than `distance`.
-inline float estimate_beyond(float distance, const kernels::Errors& errors, int row) {
-  const float root =
-      (distance + errors.absolute[row] + errors.center) / std::max(0.0F, 1 - errors.relative);
-  return root < kernels::kFar / 2 ? (root * root + errors.squared[row]) * (1 + 0x1p-20F) : INFINITY;
-}
-
-// Bounds from a measured squared distance. The margins cover a ruler's tolerance and the rounding.
+// Bounds from a measured squared distance. The margins cover the rounding, and a tolerance of 1e-7.
 inline float bound_below(double square, double scale) {
   const double bound = std::sqrt(square) * scale * (1 - 0x1p-22) - kUnderflow;
   return static_cast<float>(std::min<double>(bound, kernels::kFar));

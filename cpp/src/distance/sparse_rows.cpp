@@ -52,19 +52,14 @@ double merged_square(const A& a, const B& b, const Visit& visit) {
 
 void ignore(Index /*column*/, double /*difference*/) {}
 
-// The bits of `length_of` on the dense row.
 template <class Entries>
 double row_length(const Entries& row) {
-  const auto scaled_length = [&](double scale) {
-    double partial[kernels::kPartialSums] = {};
+  return length_from([&](double scale, double* partial) {
     for (Index e = 0; e < row.size; ++e) {
       const double value = row.value(e) * scale;
       partial[static_cast<std::size_t>(row.column(e)) % kernels::kPartialSums] += value * value;
     }
-    return std::sqrt(std::accumulate(partial, partial + kernels::kPartialSums, 0.0)) / scale;
-  };
-  const double plain = scaled_length(1);
-  return plain <= kTinyLength ? scaled_length(kMagnifier) : plain;
+  });
 }
 
 class SparseRuler final : public Ruler {
@@ -165,11 +160,13 @@ SparseRows::SparseRows(const Dataset& data, Metric metric, Team& team) : Rows(sh
   }
 }
 
-void SparseRows::read(Index row, double* out) const {
-  std::fill_n(out, cols(), 0.0);
+void SparseRows::read_batch(const Index* rows, Index count, double* out) const {
+  std::fill_n(out, count * cols(), 0.0);
   with_entries([&](const auto& entries_of) {
-    const auto stored = entries_of(row);
-    for (Index e = 0; e < stored.size; ++e) out[stored.column(e)] = stored.value(e);
+    for (Index i = 0; i < count; ++i, out += cols()) {
+      const auto stored = entries_of(rows[i]);
+      for (Index e = 0; e < stored.size; ++e) out[stored.column(e)] = stored.value(e);
+    }
   });
 }
 

@@ -39,7 +39,7 @@ class SparseRows final : public Rows {
   // The length of the longest row.
   [[nodiscard]] double reach() const { return reach_; }
 
-  void read(Index row, double* out) const override;
+  void read_batch(const Index* rows, Index count, double* out) const override;
   void add_offsets(const Transfer* transfers, int count, double* squares) const override;
   [[nodiscard]] std::unique_ptr<Ruler> ruler(MatrixView<double> centers, Team& team) const override;
   [[nodiscard]] std::unique_ptr<Screen> screen(const Screen::Plan& plan, Team& team) const override;

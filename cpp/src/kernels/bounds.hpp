@@ -27,6 +27,13 @@ struct Interval {
     const Floats bound = pmadd(psqrt(padd(estimate, squared)), splat(1 + relative), absolute);
     return pselect(pcmp_lt(bound, splat(kFar)), bound, splat(INFINITY));
   }
+
+  // An estimate above this puts the row farther than `distance`.
+  [[nodiscard]] Floats estimate_beyond(Floats distance) const {
+    const Floats root = pmul(padd(distance, absolute), splat(1 / greater(0.0F, 1 - relative)));
+    const Floats bar = pmul(pmadd(root, root, squared), splat(1 + 0x1p-20F));
+    return pselect(pcmp_lt(root, splat(kFar / 2)), bar, splat(INFINITY));
+  }
 };
 
 void discount(float* squares, int rows, const Errors& errors, float excess) {
@@ -74,6 +81,56 @@ void rank(const float* squares, int rows, int n_centers, const Errors& errors, R
 // The lowest `count` bits, for a count from 1 to 64.
 std::uint64_t low_bits(Index count) { return ~std::uint64_t{0} >> (kBatch - count); }
 
+int sift(const float* squares, int rows, int n_centers, const Errors& errors, const float* reach,
+         Ranking& ranking, Rival* rivals) {
+  Rival* next = rivals;
+  for (int row = 0; row < rows; row += kLanes<float>) {
+    const std::uint64_t unsure =
+        bits(pcmp_le(load(ranking.others_lower + row), load(reach + row))) & low_bits(rows - row);
+    if (unsure == 0) continue;
+    const Interval interval(errors, row);
+    const Floats bar = interval.estimate_beyond(load(reach + row));
+    const Floats bad = pcmp_eq(load(reach + row), splat(INFINITY));
+    const Ints first = por(load(ranking.first + row), preinterpret<Ints>(bad));
+    Floats rest = splat(INFINITY);
+    for (int start = 0; start < n_centers; start += kBatch) {
+      // Rivals are few and fall at random, so they are noted without branches.
+      std::uint32_t marks[kBatch + 1];
+      int count = 0;
+      for (int c = start; c < lesser(n_centers, start + kBatch); ++c) {
+        const Floats square = load(squares + c * kStride + row);
+        const Floats is_first = preinterpret<Floats>(pcmp_eq(first, splat(c)));
+        const Floats beyond = pcmp_lt(bar, square);
+        rest = pmin(rest, pselect(pandnot(beyond, is_first), square, splat(INFINITY)));
+        const auto lanes = static_cast<std::uint32_t>(~bits(por(beyond, is_first)) & unsure);
+        marks[count] = lanes << 8 | (c - start);
+        count += lanes != 0 ? 1 : 0;
+      }
+      for (int i = 0; i < count; ++i) {
+        const int c = start + static_cast<int>(marks[i] & 0xff);
+        float lower[kLanes<float>];
+        pstoreu(lower, interval.lower(load(squares + c * kStride + row)));
+        for (std::uint32_t lanes = marks[i] >> 8; lanes != 0; lanes &= lanes - 1) {
+          *next++ = {row + __builtin_ctz(lanes), c, lower[__builtin_ctz(lanes)]};
+        }
+      }
+    }
+    const Floats others = load(ranking.others_lower + row);
+    pstoreu(ranking.others_lower + row,
+            pselect(pcmp_le(others, load(reach + row)), interval.lower(rest), others));
+  }
+  return static_cast<int>(next - rivals);
+}
+
+void bound(float* squares, int rows, int n_centers, const Errors& errors) {
+  for (int row = 0; row < rows; row += kLanes<float>) {
+    const Interval interval(errors, row);
+    for (float* at = squares + row; at < squares + n_centers * kStride; at += kStride) {
+      pstoreu(at, interval.lower(load(at)));
+    }
+  }
+}
+
 void gains(const float* squares, int rows, int n_centers, const Errors& errors, const float* losses,
            const float* weights, Gain* gains) {
   // Covers the rounding of a loss to float, and of the squares and their difference.
@@ -102,6 +159,12 @@ void gains(const float* squares, int rows, int n_centers, const Errors& errors, 
   }
 }
 
+EIGEN_ALWAYS_INLINE Index list_bits(std::uint64_t mask, Index first, Index* listed) {
+  Index count = 0;
+  for (; mask != 0; mask &= mask - 1) listed[count++] = first + __builtin_ctzll(mask);
+  return count;
+}
+
 // Lists `first + r` for each row r whose lane is true in `test(r)`.
 template <class Test>
 EIGEN_ALWAYS_INLINE Index list_rows(Index first, Index rows, Index* listed, const Test& test) {
@@ -109,9 +172,8 @@ EIGEN_ALWAYS_INLINE Index list_rows(Index first, Index rows, Index* listed, cons
   for (Index start = 0; start < rows; start += kBatch) {
     std::uint64_t mask = 0;
     for (int row = 0; row < kBatch; row += kLanes<float>) mask |= bits(test(start + row)) << row;
-    for (mask &= low_bits(lesser<Index>(rows - start, kBatch)); mask != 0; mask &= mask - 1) {
-      listed[count++] = first + start + __builtin_ctzll(mask);
-    }
+    mask &= low_bits(lesser<Index>(rows - start, kBatch));
+    count += list_bits(mask, first + start, listed + count);
   }
   return count;
 }
@@ -134,6 +196,25 @@ Index loosen(float* lower, Index stride, const float* drifts, Index groups, cons
 Index overlapping(const float* lower, const float* upper, Index first, Index rows, Index* listed) {
   return list_rows(first, rows, listed,
                    [&](Index row) { return pcmp_le(load(lower + row), load(upper + row)); });
+}
+
+Index differing(const std::int32_t* a, const std::int32_t* b, Index first, Index rows,
+                Index* listed) {
+  Index count = 0;
+  for (Index start = 0; start < rows; start += kBatch) {
+    const Index size = lesser<Index>(rows - start, kBatch);
+    std::uint64_t same = 0;
+    if (size < kLanes<float>) {
+      for (Index r = 0; r < size; ++r) same |= std::uint64_t{a[start + r] == b[start + r]} << r;
+    } else {
+      for (Index next = 0; next < size; next += kLanes<float>) {
+        const Index r = lesser(next, size - kLanes<float>);
+        same |= bits(preinterpret<Floats>(pcmp_eq(load(a + start + r), load(b + start + r)))) << r;
+      }
+    }
+    count += list_bits(~same & low_bits(size), first + start, listed + count);
+  }
+  return count;
 }
 
 }  // namespace

@@ -92,5 +92,83 @@ void add_offsets(const T* const* rows, const T* const* anchors, const double* we
   }
 }
 
+// With so few features the partial sums hold one square each, so a row can have a lane to itself.
+double exact_nearest(const double* values, Index stride, int rows, Index cols,
+                     const Shortlist& points, std::int32_t* nearest) {
+  constexpr int kPackets = 2 * kTilePackets;
+  constexpr int kLane = kLanes<double>;
+  Doubles worst = splat(0.0);
+  for (int first = 0; first < rows; first += kPackets * kLane) {
+    Doubles least[kPackets];
+    Doubles winner[kPackets];
+    for (int p = 0; p < kPackets; ++p) {
+      least[p] = splat<double>(INFINITY);
+      winner[p] = splat<double>(points.numbers[0]);
+    }
+    for (Index i = 0; i < points.count; ++i) {
+      const double* point = points.points + points.numbers[i] * points.stride;
+      const auto term = [&](Index j, int p) {
+        const Doubles difference =
+            psub(load(values + j * stride + first + p * kLane), splat(point[j]));
+        return pmul(difference, difference);
+      };
+      Doubles squares[kPackets];
+      for (int p = 0; p < kPackets; ++p) squares[p] = term(0, p);
+      for (Index j = 1; j < cols; ++j) {
+        for (int p = 0; p < kPackets; ++p) squares[p] = padd(squares[p], term(j, p));
+      }
+      const Doubles number = splat<double>(points.numbers[i]);
+      for (int p = 0; p < kPackets; ++p) {
+        winner[p] = pselect(pcmp_lt(squares[p], least[p]), number, winner[p]);
+        least[p] = pmin(least[p], squares[p]);
+      }
+    }
+    for (int p = 0; p < kPackets; ++p) {
+      const int row = first + p * kLane;
+      const Doubles wanted = pcmp_lt(plset<Doubles>(row), splat<double>(rows));
+      worst = pmax(worst, pand(wanted, least[p]));
+    }
+    for (int p = 0; p < kPackets; p += 2) {
+      pstoreu(nearest + first + p * kLane, pcast<Doubles, Ints>(winner[p], winner[p + 1]));
+    }
+  }
+  return predux_max(worst);
+}
+
+void rough_squares(const float* const* rows, const float* const* points, int count, Index cols,
+                   double* squares) {
+  constexpr int kSums = 4;
+  constexpr Index kLane = kLanes<float>;
+  for (int i = 0, ahead = 0; i < count; ++i) {
+    // A row's pairs follow each other.
+    while (ahead < count - 1 && (ahead <= i || rows[ahead] == rows[i])) ++ahead;
+    const float* next_row = rows[ahead];
+    const float* next_point = points[lesser(i + 1, count - 1)];
+    const auto offsets = [&](Index j) { return psub(load(rows[i] + j), load(points[i] + j)); };
+    Floats sums[kSums];
+    for (Floats& sum : sums) sum = splat(0.0F);
+    Index j = 0;
+    for (; j + kSums * kLane <= cols; j += kSums * kLane) {
+#pragma GCC unroll 4
+      for (int s = 0; s < kSums; ++s) {
+        const Index at = j + s * kLane;
+        if (s * kLane % 16 == 0) {
+          fetch_ahead(next_row + at);
+          fetch_ahead(next_point + at);
+        }
+        sums[s] = pmadd(offsets(at), offsets(at), sums[s]);
+      }
+    }
+    for (; j < cols; j += kLane) {
+      const Index at = lesser(j, cols - kLane);
+      const Floats fresh = pcmp_le(splat(static_cast<float>(j - at)), plset<Floats>(0));
+      const Floats rest = pand(fresh, offsets(at));
+      sums[0] = pmadd(rest, rest, sums[0]);
+    }
+    const float square = predux(padd(padd(sums[0], sums[1]), padd(sums[2], sums[3])));
+    squares[i] = square > 0x1p-80F && square < INFINITY ? square : NAN;
+  }
+}
+
 }  // namespace
 }  // namespace effclust::kernels

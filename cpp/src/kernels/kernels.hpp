@@ -50,7 +50,11 @@ constexpr Index kMostCodedCols = 65'536;
 
 // A coded row is its integers, several to a word, and then these words. The residual bounds how
 // far coding has moved the row.
-enum CodeField { kStep, kSquaredNorm, kResidual, kBias, kCodeFields };
+enum CodeField { kStep, kSquaredNorm, kResidual, kCodeFields };
+
+// Products are summed in runs of this many words, a cache line. A coded centre ends with one more
+// word for each run.
+constexpr Index kRunWords = 16;
 
 // An estimate s of a squared distance promises that the distance is between
 //   sqrt(s - squared[row]) * (1 - relative) - (absolute[row] + center)   and
@@ -68,6 +72,13 @@ struct Ranking {
   alignas(64) float first_lower[kBatch];
   alignas(64) float first_upper[kBatch];
   alignas(64) float others_lower[kBatch];
+};
+
+// A centre of a group that might be the nearest to a row of a batch.
+struct Rival {
+  std::int32_t lane;
+  std::int32_t center;
+  float lower;
 };
 
 // What one candidate centre would take off the loss of a batch.
@@ -98,6 +109,14 @@ struct Ties {
 struct FuzzyTotals {
   double objective;
   double sharpness;
+};
+
+// Some of the points that lie `stride` values apart.
+struct Shortlist {
+  const double* points;
+  Index stride;
+  const std::int32_t* numbers;
+  Index count;
 };
 
 struct SparseEntry {
@@ -150,17 +169,21 @@ struct TypedKernels {
 
 // Rows rounded to small integers times a step of their own.
 struct Coding {
-  // `scratch` holds `cols` floats, rounded up to a batch.
+  // Writes a code every `stride` words. `scratch` holds `cols` floats, rounded up to a batch.
   template <class T>
   using Encode = void (*)(const T* const* rows, int count, Index cols, Frame<T> frame,
-                          bool as_centers, float* codes, float* scratch);
+                          bool as_centers, float* codes, Index stride, float* scratch);
 
   Index per_word;  // Of integers; 0 if the instruction set lacks their products.
   Encode<float> encode_floats;
   Encode<double> encode_doubles;
   // Squared distances between coded rows, packed as floats, and coded centres, as for `compare`.
-  void (*compare)(const float* tiles, int rows, Index words, const float* const* centers,
-                  int n_centers, float* squares, Index stride);
+  void (*compare_tiled_rows)(const float* tiles, int rows, Index words, const float* const* centers,
+                             int n_centers, float* squares, Index stride);
+  // The same, kStride apart, with the centres packed, `record` words each. That saves packing up to
+  // a batch of rows, and costs transposing the results. Whole tiles of centres are written.
+  void (*compare_tiled_centers)(const float* tiles, int n_centers, Index words, Index record,
+                                const float* const* rows, int count, float* squares);
 };
 
 struct Kernels {
@@ -169,7 +192,6 @@ struct Kernels {
   TypedKernels<double> f64;
   Coding shorts;
   Coding bytes;
-  bool bytes_outrun_shorts;
 
   // out[i * stride + j] is the inner product of a[i] and b[j].
   void (*products)(const double* const* a, Index n_a, const double* const* b, Index n_b, Index cols,
@@ -178,6 +200,17 @@ struct Kernels {
   // Writes `start` minus the weighted rows to `sum`.
   void (*subtract_rows)(const double* start, const double* const* rows, const double* weights,
                         Index count, Index cols, double* sum);
+
+  // For up to a batch of rows with under kPartialSums features, feature j of row r at
+  // `values[j * stride + r]`, the first listed point at the least exact distance. It reads and
+  // writes whole tiles, and gives the greatest of those squared distances.
+  double (*exact_nearest)(const double* values, Index stride, int rows, Index cols,
+                          const Shortlist& points, std::int32_t* nearest);
+
+  // The squared distance of each pair in floats. It errs by a factor of at most 1 + (cols / 16 +
+  // 24) 2^-24, or is NaN where it left their range. Rows need at least a batch of features.
+  void (*rough_squares)(const float* const* rows, const float* const* points, int count, Index cols,
+                        double* squares);
 
   // A sparse row's product with each of `width` centres, a whole number of packets. Feature j of
   // centre c is at `panel[j * width + c]`.
@@ -189,6 +222,14 @@ struct Kernels {
 
   void (*rank)(const float* squares, int rows, int n_centers, const Errors& errors,
                Ranking& ranking);
+
+  // Lists the centres, but a row's first, that could be within the row's `reach`, and leaves them
+  // out of `others_lower`. A row with a bad value has no finite reach, and lists all its centres.
+  int (*sift)(const float* squares, int rows, int n_centers, const Errors& errors,
+              const float* reach, Ranking& ranking, Rival* rivals);
+
+  // Replaces each estimate by its lower bound.
+  void (*bound)(float* squares, int rows, int n_centers, const Errors& errors);
 
   // `losses` and `weights` hold a full batch, with loss 0 past `rows`.
   void (*gains)(const float* squares, int rows, int n_centers, const Errors& errors,
@@ -202,6 +243,10 @@ struct Kernels {
   // Lists as `first + r` the rows with `lower[r] <= upper[r]`. Arrays hold whole batches.
   Index (*overlapping)(const float* lower, const float* upper, Index first, Index rows,
                        Index* listed);
+
+  // Lists as `first + r` the rows with `a[r] != b[r]`.
+  Index (*differing)(const std::int32_t* a, const std::int32_t* b, Index first, Index rows,
+                     Index* listed);
 };
 
 }  // namespace effclust::kernels

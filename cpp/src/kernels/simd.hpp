@@ -1,4 +1,4 @@
-// Eigen's packets, and the few instructions that Eigen does not wrap.
+// Eigen's packets, and what all kernels do with them.
 //
 // Every kernel lives in an unnamed namespace, and Eigen in a namespace of this instruction set's
 // own, so the linker cannot hand wide code to a baseline caller. Keep std:: templates out of here.
@@ -38,6 +38,11 @@ constexpr int kRegisters = 16;
 template <class T>
 constexpr T lesser(T a, T b) {
   return b < a ? b : a;
+}
+
+template <class T>
+constexpr T greater(T a, T b) {
+  return a < b ? b : a;
 }
 
 template <class T>
@@ -81,68 +86,6 @@ EIGEN_ALWAYS_INLINE std::uint64_t bits(Floats mask) {
   return vaddvq_u32(vandq_u32(vreinterpretq_u32_f32(mask), uint32x4_t{1, 2, 4, 8}));
 #endif
 }
-
-// Small integers packed into the lanes. `add_products` adds to each lane of `sums` the products of
-// that lane's integers. They run from -kLevels to kLevels, and a row's hold kOffset more.
-struct Shorts {
-  using Stored = std::uint16_t;
-  static constexpr int kLevels = 32767;
-  static constexpr int kOffset = 0;
-
-  static EIGEN_ALWAYS_INLINE Ints add_products(Ints sums, Ints row, Ints center) {
-#if defined(EIGEN_VECTORIZE_AVX512)
-    return _mm512_dpwssd_epi32(sums, row, center);
-#elif defined(EIGEN_VECTORIZE_AVX2)
-    return _mm256_add_epi32(sums, _mm256_madd_epi16(row, center));
-#elif defined(EIGEN_VECTORIZE_SSE2)
-    return _mm_add_epi32(sums, _mm_madd_epi16(row, center));
-#else
-    const int16x8_t a = vreinterpretq_s16_s32(row);
-    const int16x8_t b = vreinterpretq_s16_s32(center);
-    return vaddq_s32(sums,
-                     vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b)));
-#endif
-  }
-};
-
-// x86 wants one side's bytes unsigned.
-#if defined(EIGEN_VECTORIZE_AVX512)
-struct Bytes {
-  using Stored = std::uint8_t;
-  static constexpr int kLevels = 127;
-  static constexpr int kOffset = 128;
-  static constexpr bool kOutrunShorts = true;
-
-  static EIGEN_ALWAYS_INLINE Ints add_products(Ints sums, Ints row, Ints center) {
-    return _mm512_dpbusd_epi32(sums, row, center);
-  }
-};
-#elif defined(EIGEN_VECTORIZE_AVX2)
-// vpmaddubsw saturates its sums of two products at 32767, and 2 * 180 * 90 stays below that.
-struct Bytes {
-  using Stored = std::uint8_t;
-  static constexpr int kLevels = 90;
-  static constexpr int kOffset = 90;
-  static constexpr bool kOutrunShorts = false;
-
-  static EIGEN_ALWAYS_INLINE Ints add_products(Ints sums, Ints row, Ints center) {
-    return Shorts::add_products(sums, _mm256_maddubs_epi16(row, center), _mm256_set1_epi16(1));
-  }
-};
-#elif defined(__ARM_FEATURE_DOTPROD)
-struct Bytes {
-  using Stored = std::uint8_t;
-  static constexpr int kLevels = 127;
-  static constexpr int kOffset = 0;
-  static constexpr bool kOutrunShorts = true;
-
-  static EIGEN_ALWAYS_INLINE Ints add_products(Ints sums, Ints row, Ints center) {
-    return vdotq_s32(sums, vreinterpretq_s8_s32(row), vreinterpretq_s8_s32(center));
-  }
-};
-#else
-#define EFFCLUST_NO_BYTE_PRODUCTS
-#endif
 
 }  // namespace
 }  // namespace effclust::kernels

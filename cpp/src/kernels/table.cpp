@@ -1,5 +1,6 @@
 // The one file that is compiled once for each instruction set.
 #include "kernels/bounds.hpp"
+#include "kernels/code_distances.hpp"
 #include "kernels/codes.hpp"
 #include "kernels/exact.hpp"
 #include "kernels/fuzzy.hpp"
@@ -28,21 +29,31 @@ constexpr TypedKernels<T> typed_table() {
   return table;
 }
 
+template <class Code>
+constexpr Coding coding() {
+  return {kPerWord<Code>, encode<Code, float>, encode<Code, double>, compare_tiled_rows<Code>,
+          compare_tiled_centers<Code>};
+}
+
 constexpr Kernels whole_table() {
   Kernels table{};
   table.name = EFFCLUST_ISA_NAME;
   table.f32 = typed_table<float>();
   table.f64 = typed_table<double>();
+  table.exact_nearest = exact_nearest;
+  table.rough_squares = rough_squares;
+  table.differing = differing;
   table.products = products;
   table.subtract_rows = subtract_rows;
   table.sparse_products = sparse_products;
   table.shorts = coding<Shorts>();
 #ifndef EFFCLUST_NO_BYTE_PRODUCTS
   table.bytes = coding<Bytes>();
-  table.bytes_outrun_shorts = Bytes::kOutrunShorts;
 #endif
   table.discount = discount;
   table.rank = rank;
+  table.sift = sift;
+  table.bound = bound;
   table.gains = gains;
   table.loosen = loosen;
   table.overlapping = overlapping;

@@ -42,10 +42,12 @@ EIGEN_ALWAYS_INLINE void pack_tile(const S* const* rows, Index cols, T* tile, Fr
 
 template <class S, class T>
 void pack(const S* const* rows, int count, Index cols, Frame<S> frame, T* tiles) {
-  // The list runs on for a tile past the last, which is only fetched ahead.
+  // The list runs on past the last tile, to rows that are only fetched ahead. They mostly follow.
   const S* padded[kBatch + kTileRows<T>];
+  const int filled = (count + kTileRows<T> - 1) / kTileRows<T> * kTileRows<T>;
   std::memcpy(static_cast<void*>(padded), static_cast<const void*>(rows), count * sizeof(S*));
-  for (int r = count; r < kBatch + kTileRows<T>; ++r) padded[r] = rows[count - 1];
+  for (int r = count; r < filled; ++r) padded[r] = rows[count - 1];
+  for (int r = 0; r < kTileRows<T>; ++r) padded[filled + r] = rows[count - 1] + (r + 1) * cols;
   for (int first = 0; first < count; first += kTileRows<T>) {
     T* tile = tiles + first * cols;
     if (frame.origin == nullptr) {
@@ -56,90 +58,70 @@ void pack(const S* const* rows, int count, Index cols, Frame<S> frame, T* tiles)
   }
 }
 
-// An operation says how a sum starts, how it takes in a word of a row and of a point, and what is
-// stored at the end. kPoints points go together, as many as there are registers for their sums.
-template <class T, Term kTerm>
-struct Arithmetic {
-  using Sum = Packet<T>;
-  static constexpr int kPoints = kRegisters / 4 + (kTerm == Term::kProduct ? 2 : 0);
+template <Term kTerm, class P>
+EIGEN_ALWAYS_INLINE P add_term(P sum, P x, P point) {
+  if constexpr (kTerm == Term::kProduct) return pmadd(x, point, sum);
+  const P difference = psub(x, point);
+  if constexpr (kTerm == Term::kSquare) return pmadd(difference, difference, sum);
+  if constexpr (kTerm == Term::kAbsolute) return padd(sum, pabs(difference));
+  return pmax(sum, pabs(difference));
+}
 
-  static Sum start(const T* /*point*/, Index /*words*/) { return splat<T>(0); }
-
-  static Sum step(Sum sum, Sum x, Sum point) {
-    if constexpr (kTerm == Term::kProduct) return pmadd(x, point, sum);
-    const Sum difference = psub(x, point);
-    if constexpr (kTerm == Term::kSquare) return pmadd(difference, difference, sum);
-    if constexpr (kTerm == Term::kAbsolute) return padd(sum, pabs(difference));
-    return pmax(sum, pabs(difference));
-  }
-
-  static Sum finish(Sum sum, const T* /*row_fields*/, const T* /*point_fields*/) { return sum; }
-};
-
-template <class Op, int kPoints, class T>
-EIGEN_ALWAYS_INLINE void compare_tile(const T* tile, Index words, const T* const* points,
+template <Term kTerm, int kPoints, class T>
+EIGEN_ALWAYS_INLINE void compare_tile(const T* tile, Index cols, const T* const* points,
                                       int n_points, T* out, Index stride) {
   for (; n_points >= kPoints; n_points -= kPoints, points += kPoints, out += kPoints * stride) {
-    typename Op::Sum sums[kPoints][kTilePackets];
+    Packet<T> sums[kPoints][kTilePackets];
 #pragma GCC unroll 16
-    for (int p = 0; p < kPoints; ++p) sums[p][0] = sums[p][1] = Op::start(points[p], words);
-    const T* word = tile;
-    for (Index j = 0; j < words; ++j, word += kTileRows<T>) {
-      const Packet<T> low = load(word);
-      const Packet<T> high = load(word + kLanes<T>);
+    for (int p = 0; p < kPoints; ++p) sums[p][0] = sums[p][1] = splat<T>(0);
+    for (Index j = 0; j < cols; ++j) {
+      const Packet<T> low = load(tile + j * kTileRows<T>);
+      const Packet<T> high = load(tile + j * kTileRows<T> + kLanes<T>);
 #pragma GCC unroll 16
       for (int p = 0; p < kPoints; ++p) {
         const Packet<T> value = pload1<Packet<T>>(points[p] + j);
-        sums[p][0] = Op::step(sums[p][0], low, value);
-        sums[p][1] = Op::step(sums[p][1], high, value);
+        sums[p][0] = add_term<kTerm>(sums[p][0], low, value);
+        sums[p][1] = add_term<kTerm>(sums[p][1], high, value);
       }
     }
 #pragma GCC unroll 16
     for (int p = 0; p < kPoints; ++p) {
-      const T* fields = points[p] + words;
-      pstoreu(out + p * stride, Op::finish(sums[p][0], word, fields));
-      pstoreu(out + p * stride + kLanes<T>, Op::finish(sums[p][1], word + kLanes<T>, fields));
+      pstoreu(out + p * stride, sums[p][0]);
+      pstoreu(out + p * stride + kLanes<T>, sums[p][1]);
     }
   }
   if constexpr (kPoints > 1) {
-    compare_tile<Op, (kPoints + 1) / 2>(tile, words, points, n_points, out, stride);
+    compare_tile<kTerm, (kPoints + 1) / 2>(tile, cols, points, n_points, out, stride);
   }
 }
 
-// Each packed row has `words` words to compare, and `fields` more for `Op::finish`.
-template <class Op, class T>
-EIGEN_DONT_INLINE void compare_tiles(const T* tiles, int rows, Index words, Index fields,
-                                     const T* const* points, int n_points, T* out, Index stride) {
+template <Term kTerm, class T>
+EIGEN_DONT_INLINE void compare_tiles(const T* tiles, int rows, Index cols, const T* const* points,
+                                     int n_points, T* out, Index stride) {
+  // As many points go together as there are registers for their sums.
+  constexpr int kPoints = kRegisters / 4 + (kTerm == Term::kProduct ? 2 : 0);
   const auto with_width = [&](auto width) {
     for (int first = 0; first < rows; first += kTileRows<T>) {
-      compare_tile<Op, Op::kPoints>(tiles + first * (width + fields), width, points, n_points,
-                                    out + first, stride);
+      compare_tile<kTerm, kPoints>(tiles + first * width, width, points, n_points, out + first,
+                                   stride);
     }
   };
-  // In the plane and in space, a loop over the words would cost as much as the arithmetic.
-  if constexpr (std::is_same_v<Op, Arithmetic<T, Term::kSquare>>) {
-    if (words == 2) return with_width(std::integral_constant<Index, 2>{});
-    if (words == 3) return with_width(std::integral_constant<Index, 3>{});
+  // In the plane and in space, a loop over the features would cost as much as the arithmetic.
+  if constexpr (kTerm == Term::kSquare) {
+    if (cols == 2) return with_width(std::integral_constant<Index, 2>{});
+    if (cols == 3) return with_width(std::integral_constant<Index, 3>{});
   }
-  with_width(words);
+  with_width(cols);
 }
 
 template <class T>
 void compare(Term term, const T* tiles, int rows, Index cols, const T* const* points, int n_points,
              T* out, Index stride) {
-  const auto with = [&](auto op) {
-    compare_tiles<decltype(op)>(tiles, rows, cols, 0, points, n_points, out, stride);
-  };
-  switch (term) {
-    case Term::kSquare:
-      return with(Arithmetic<T, Term::kSquare>{});
-    case Term::kAbsolute:
-      return with(Arithmetic<T, Term::kAbsolute>{});
-    case Term::kMaximum:
-      return with(Arithmetic<T, Term::kMaximum>{});
-    case Term::kProduct:
-      return with(Arithmetic<T, Term::kProduct>{});
-  }
+  const auto kernel = term == Term::kSquare     ? compare_tiles<Term::kSquare, T>
+                      : term == Term::kAbsolute ? compare_tiles<Term::kAbsolute, T>
+                      : term == Term::kMaximum  ? compare_tiles<Term::kMaximum, T>
+                                                : compare_tiles<Term::kProduct, T>;
+  kernel(tiles, rows, cols, points, n_points, out, stride);
 }
 
 template <class T>

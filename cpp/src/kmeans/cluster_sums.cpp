@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "kernels/dispatch.hpp"
+
 namespace effclust {
 namespace {
 
@@ -23,22 +25,13 @@ Index count_ranges(const Rows& rows, Index k) {
 // Calls `visit(row)` where two lists of labels differ, which late in a fit is seldom.
 template <class Visit>
 void for_each_difference(const Label* a, const Label* b, Range range, const Visit& visit) {
-  constexpr Index kRun = 16;
-  for (Index first = range.begin; first < range.end; first += kRun) {
+  constexpr Index kRun = 16 * kBatch;
+  for_each_block(range, kRun, [&](Range run) {
     Index rows[kRun];
-    const Index size = std::min(kRun, range.end - first);
-    if (size == kRun) {
-      Label differing = 0;
-      for (Index i = 0; i < kRun; ++i) differing |= a[first + i] ^ b[first + i];
-      if (differing == 0) continue;
-    }
-    Index count = 0;
-    for (Index row = first; row < first + size; ++row) {
-      rows[count] = row;
-      count += a[row] != b[row] ? 1 : 0;
-    }
-    for (Index i = 0; i < count; ++i) visit(rows[i]);
-  }
+    const Index count =
+        kernels::active().differing(a + run.begin, b + run.begin, run.begin, run.size(), rows);
+    std::for_each(rows, rows + count, visit);
+  });
 }
 
 }  // namespace
@@ -217,10 +210,15 @@ void ClusterSums::mean(Index cluster, double* out) const {
   }
 }
 
-double mean_variance(const Rows& rows, Team& team) {
-  const Weights equal;
-  ClusterSums whole(rows, equal, 1, team);
+ClusterSums sum_all_alike(const Rows& rows, Team& team) {
+  static const Weights kEqual;
+  ClusterSums whole(rows, kEqual, 1, team);
   whole.follow(std::vector<Label>(rows.size()).data());
+  return whole;
+}
+
+double mean_variance(const Rows& rows, Team& team) {
+  const ClusterSums whole = sum_all_alike(rows, team);
   return std::max(0.0, whole.scatter(0)) / static_cast<double>(rows.size()) /
          static_cast<double>(rows.cols());
 }

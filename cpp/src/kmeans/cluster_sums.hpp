@@ -68,6 +68,9 @@ class ClusterSums {
   Buffer<double> range_sums_;
 };
 
+// All rows as one cluster, each with weight 1.
+ClusterSums sum_all_alike(const Rows& rows, Team& team);
+
 // The mean of the columns' variances.
 double mean_variance(const Rows& rows, Team& team);
 

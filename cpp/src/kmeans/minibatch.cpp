@@ -3,6 +3,7 @@
 #include "kmeans/moving_means.hpp"
 #include "kmeans/problem.hpp"
 #include "kmeans/relocation.hpp"
+#include "kmeans/sampler.hpp"
 #include "kmeans/seeding.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/starts.hpp"
@@ -17,30 +18,8 @@ double fit_haste(Index cols) { return cols <= 16 ? 20 : 8; }
 constexpr double kStreamHaste = 3;
 // Noise alone takes about 2 haste / m off a batch's loss once centres have seen m rows each.
 constexpr double kLeastGain = 0.01;
+// Each try that moves no centre doubles the wait for the next.
 constexpr Index kStepsBetweenRelocations = 10;
-
-// Draws rows by weight, with replacement.
-class Sampler {
- public:
-  Sampler(Index rows, const Weights& weights) : rows_(rows) {
-    if (weights.uniform()) return;
-    sums_ = weights.spelled_out(rows);
-    std::partial_sum(sums_.begin(), sums_.end(), sums_.begin());
-  }
-
-  void fill(std::vector<Index>& batch, Random& random) const {
-    for (Index& row : batch) {
-      row = sums_.empty() ? random.below(rows_)
-                          : std::upper_bound(sums_.begin(), sums_.end() - 1,
-                                             random.uniform() * sums_.back()) -
-                                sums_.begin();
-    }
-  }
-
- private:
-  Index rows_;
-  std::vector<double> sums_;
-};
 
 void require_options(const MiniBatchOptions& options) {
   require_at_least("batch_size", options.batch_size, 1);
@@ -50,8 +29,8 @@ void require_options(const MiniBatchOptions& options) {
   require_at_least("reassignment_ratio", options.reassignment_ratio, 0);
 }
 
-Centers seed_on_sample(const Problem& problem, const MiniBatchOptions& options,
-                       const Sampler& sampler, int start, Random& random) {
+Centers seed_on_sample(const Problem& problem, const MiniBatchOptions& options, int start,
+                       Random& random) {
   const Index k = options.n_clusters;
   const Index chosen = std::max<Index>(3072, 40 * k);
   const Index size = options.init_size == 0  ? chosen
@@ -61,7 +40,7 @@ Centers seed_on_sample(const Problem& problem, const MiniBatchOptions& options,
     return problem.starting_centers(start, random);
   }
   std::vector<Index> sample(size);
-  sampler.fill(sample, random);
+  Sampler(problem.rows().size(), problem.weights()).fill(sample, random);
   const auto rows = problem.rows().select(sample);
   const auto screen = rows->screen({k, spare_bytes_for(problem.rows())}, problem.team());
   return {rows->gather(plusplus(*rows, *screen, {}, k, usual_trials(k), random, problem.team())),
@@ -70,20 +49,28 @@ Centers seed_on_sample(const Problem& problem, const MiniBatchOptions& options,
 
 // One pass over all rows weighs the clusters, and lets the farthest rows, whose group a sample may
 // have missed, compete for the centres.
-std::vector<double> weigh_and_top_up(const Problem& problem, Centers& centers, bool top_up) {
+std::pair<Sampler, std::vector<double>> weigh_and_top_up(const Problem& problem, Centers& centers,
+                                                         bool top_up) {
   const Rows& rows = problem.rows();
-  const std::vector<Label> labels = nearest(rows, centers.view(), problem.team());
-  std::vector<double> masses(centers.size());
-  for (Index row = 0; row < rows.size(); ++row) masses[labels[row]] += problem.weights()[row];
-  if (!top_up) return masses;
-
-  std::vector<double> squares = own_squares(rows, centers.view(), labels.data(), problem.team());
-  for (Index row = 0; row < rows.size(); ++row) squares[row] *= problem.weights()[row] > 0 ? 1 : 0;
-  const std::vector<Index> farthest = greatest(squares, std::max<Index>(1024, 4 * centers.size()));
-  const auto far_rows = rows.select(farthest);
-  relocate(centers, masses, indices({0, centers.size()}),
-           {*far_rows, pick(problem.weights(), farthest), pick(squares, farthest)}, problem.team());
-  return masses;
+  const Weights& weights = problem.weights();
+  const std::vector<double> zeros(centers.size());
+  Census census{nearest(rows, centers.view(), problem.team()), zeros, zeros};
+  std::vector<double> squares =
+      own_squares(rows, centers.view(), census.labels.data(), problem.team());
+  for (Index row = 0; row < rows.size(); ++row) {
+    if (weights[row] == 0) squares[row] = 0;
+    census.masses[census.labels[row]] += weights[row];
+    census.losses[census.labels[row]] += weights[row] * squares[row];
+  }
+  Sampler sampler(census, weights);
+  if (top_up) {
+    const std::vector<Index> farthest =
+        greatest(squares, std::max<Index>(1024, 4 * centers.size()));
+    const auto far_rows = rows.select(farthest);
+    relocate(centers, census.masses, indices({0, centers.size()}),
+             {*far_rows, pick(weights, farthest), pick(squares, farthest)}, problem.team());
+  }
+  return {std::move(sampler), std::move(census.masses)};
 }
 
 // The rules for ending early.
@@ -103,15 +90,15 @@ class Patience {
   Index idle_ = 0;
 };
 
-MiniBatchResult fit_once(const Problem& problem, const MiniBatchOptions& options,
-                         const Sampler& sampler, double shift, int start, const Reporter& report) {
+MiniBatchResult fit_once(const Problem& problem, const MiniBatchOptions& options, double shift,
+                         int start, const Reporter& report) {
   const Rows& rows = problem.rows();
   Team& team = problem.team();
   const Index n = rows.size();
   const Index batch_size = std::min(options.batch_size, n);
   Random random(options.seed, start);
-  Centers first = seed_on_sample(problem, options, sampler, start, random);
-  std::vector<double> masses = weigh_and_top_up(problem, first, !options.init);
+  Centers first = seed_on_sample(problem, options, start, random);
+  auto [sampler, masses] = weigh_and_top_up(problem, first, !options.init);
   MovingMeans means(std::move(first), std::vector<double>(options.n_clusters), std::move(masses),
                     fit_haste(rows.cols()));
 
@@ -130,16 +117,22 @@ MiniBatchResult fit_once(const Problem& problem, const MiniBatchOptions& options
   Patience patience(options, shift);
   Convergence convergence;
   Index steps = 0;
+  Index next_relocation = 0;
+  Index wait = kStepsBetweenRelocations / 2;
   for (bool ended = false; !ended;) {
     const Index last = ++convergence.iterations * n / batch_size;
     while (steps < last && !convergence.converged) {
       const Index count = std::min(together, last - steps);
       drawn.resize(count * batch_size);
-      sampler.fill(drawn, random);
-      const double ratio =
-          steps % kStepsBetweenRelocations < count ? options.reassignment_ratio : 0;
-      convergence.converged =
-          patience.runs_out(means.step(*batch, {}, unit, *assigner, ratio, team), count);
+      const Weights weights(sampler.fill(drawn, random), length(drawn));
+      const bool relocating = steps >= next_relocation;
+      const MovingMeans::Step step = means.step(*batch, weights, weights.restore(unit), *assigner,
+                                                relocating ? options.reassignment_ratio : 0, team);
+      if (relocating) {
+        wait = step.relocated ? kStepsBetweenRelocations : 2 * wait;
+        next_relocation = steps + wait;
+      }
+      convergence.converged = patience.runs_out(step, count);
       steps += count;
     }
     ended = report(convergence.iterations, means.centers().returned()) || convergence.converged ||
@@ -147,8 +140,9 @@ MiniBatchResult fit_once(const Problem& problem, const MiniBatchOptions& options
   }
   convergence.iterations = static_cast<int>(ceil_div(steps * batch_size, n));
 
+  // One step on all rows takes out the noise of the batches.
   LocalPass pass = problem.make_plain_pass();
-  convergence.clusters_found = assign_and_fill(pass, means.centers());
+  convergence.clusters_found = lloyd(pass, means.centers(), {1, 0, {}}, team).clusters_found;
   MiniBatchResult fit{problem.result(pass, means.centers(), convergence), {}};
   fit.state = {fit.centers, {}, steps, rows.shape().single_precision};
   for (Index c = 0; c < options.n_clusters; ++c) {
@@ -164,12 +158,10 @@ MiniBatchResult minibatch_kmeans(const Dataset& data, const MiniBatchOptions& op
   require_options(options);
   Team team(options);
   const Problem problem(data, options, false, team);
-  const Sampler sampler(problem.rows().size(), problem.weights());
   const double shift = options.tol > 0 ? options.tol * mean_variance(problem.rows(), team) : 0;
   const int n_starts = count_starts(options, kStartsIfRandom);
   const auto run = [&](int start) {
-    return fit_once(problem, options, sampler, shift, start,
-                    {options, start, n_starts, options.max_iter});
+    return fit_once(problem, options, shift, start, {options, start, n_starts, options.max_iter});
   };
   return best_start(n_starts, run, [](const MiniBatchResult& fit) { return fit.inertia; });
 }
@@ -189,7 +181,7 @@ MiniBatchResult minibatch_step(const Dataset& batch, const MiniBatchState& state
   const auto seed = [&] {
     Random random(options.seed);
     const Problem problem(batch, options, false, team);
-    return seed_on_sample(problem, options, {rows->size(), weights}, 0, random);
+    return seed_on_sample(problem, options, 0, random);
   };
   const std::vector<double> taken =
       fresh ? std::vector<double>(std::max<Index>(k, 0)) : state.weights;

@@ -30,28 +30,30 @@ MovingMeans::Step MovingMeans::step(const Rows& batch, const Weights& weights, d
       masses_[c] += weight;
     }
   });
-  if (reassignment_ratio > 0)
-    relocate_light_centers(batch, weights, unit, reassignment_ratio, team);
   Step total;
   for (const Step& part : parts) {
     total = {total.loss + part.loss, total.gain + part.gain, total.shift + part.shift};
   }
+  total.relocated = reassignment_ratio > 0 &&
+                    relocate_light_centers(batch, weights, unit, reassignment_ratio, team);
   return total;
 }
 
-void MovingMeans::relocate_light_centers(const Rows& batch, const Weights& weights, double unit,
+bool MovingMeans::relocate_light_centers(const Rows& batch, const Weights& weights, double unit,
                                          double ratio, Team& team) {
   const double bar = ratio * *std::max_element(masses_.begin(), masses_.end());
   std::vector<Index> nominees;
   for (Index c = 0; c < centers_.size(); ++c) {
     if (masses_[c] < bar) nominees.push_back(c);
   }
-  if (nominees.empty()) return;
+  if (nominees.empty()) return false;
   // Only the rows at hand count toward a move, so that chance in a batch does not make one.
   Needy needy{batch, weights.spelled_out(batch.size()),
               own_squares(batch, centers_.view(), labels_.data(), team)};
   for (double& weight : needy.weights) weight *= unit;
-  for (const Index c : relocate(centers_, masses_, nominees, std::move(needy), team)) taken_[c] = 0;
+  const std::vector<Index> moved = relocate(centers_, masses_, nominees, std::move(needy), team);
+  for (const Index c : moved) taken_[c] = 0;
+  return !moved.empty();
 }
 
 }  // namespace effclust

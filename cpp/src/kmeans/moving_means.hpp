@@ -18,6 +18,7 @@ class MovingMeans {
     double loss = 0;   // Of the batch, before the step.
     double gain = 0;   // What the step took off that.
     double shift = 0;  // Summed and squared.
+    bool relocated = false;
   };
 
   // `taken` is each centre's W. `masses` estimates each cluster's weight, in the same units.
@@ -36,7 +37,7 @@ class MovingMeans {
   [[nodiscard]] const std::vector<double>& masses() const { return masses_; }
 
  private:
-  void relocate_light_centers(const Rows& batch, const Weights& weights, double unit, double ratio,
+  bool relocate_light_centers(const Rows& batch, const Weights& weights, double unit, double ratio,
                               Team& team);
 
   Centers centers_;

@@ -2,7 +2,6 @@
 
 #include "kmeans/seeding.hpp"
 #include "runtime/checks.hpp"
-#include "runtime/limits.hpp"
 
 namespace effclust {
 
@@ -23,12 +22,6 @@ Stopping stopping(const KMeansOptions& options, double mean_variance, const Repo
       [&report](int iteration, const Centers& now) { return report(iteration, now.returned()); }};
 }
 
-double spare_bytes_for(const Rows& rows) {
-  // Labels, weights and the sums' ranges take the rest of the promised 96 bytes a row.
-  constexpr double kBytesPerRow = 56;
-  return spare_memory(0.5 * rows.shape().bytes + kBytesPerRow * static_cast<double>(rows.size()));
-}
-
 Problem::Problem(const Dataset& data, const CenterOptions& options, bool lasting, Team& team)
     : options_(options),
       team_(team),
@@ -39,7 +32,6 @@ Problem::Problem(const Dataset& data, const CenterOptions& options, bool lasting
   // Some room stays for the bounds of at least one group.
   const double for_screen = spare_bytes_ - 16 * static_cast<double>(rows_->size());
   screen_ = rows_->screen({options.n_clusters, for_screen}, team);
-  spare_bytes_ -= screen_->bytes_kept();
 }
 
 Centers Problem::starting_centers(int start, Random& random) const {
@@ -60,8 +52,12 @@ LocalPass Problem::make_pass(const Centers& centers, Algorithm algorithm, int pa
     if (algorithm == Algorithm::kElkan) {
       return make_elkan_assigner(*rows_, *screen_, centers.size(), team_);
     }
-    const double bytes = algorithm == Algorithm::kAuto ? spare_bytes_ / passes : 0;
-    return make_grouped_assigner(*rows_, *screen_, centers.view(), bytes, team_);
+    if (algorithm == Algorithm::kAuto && BoxTree::suits(*rows_, centers.size(), spare_bytes_)) {
+      if (!tree_) tree_.emplace(*rows_, team_);
+      return make_box_assigner(*tree_, team_);
+    }
+    const double bytes = algorithm == Algorithm::kAuto ? spare_bytes_ : 0;
+    return make_grouped_assigner(*rows_, *screen_, {bytes, passes}, team_);
   };
   return {*rows_, weights_, assigner(), centers.size(), team_};
 }

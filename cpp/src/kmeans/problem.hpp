@@ -2,7 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
+#include "distance/box_tree.hpp"
 #include "effclust/kmeans.hpp"
 #include "kmeans/local_pass.hpp"
 #include "runtime/random.hpp"
@@ -34,8 +36,9 @@ class Problem {
   Team& team_;
   std::unique_ptr<Rows> rows_;
   Weights weights_;
-  double spare_bytes_;
+  const double spare_bytes_;
   std::unique_ptr<Screen> screen_;
+  mutable std::optional<BoxTree> tree_;  // Made by the first pass that wants it.
 };
 
 constexpr int kRandomStarts = 10;
@@ -47,8 +50,5 @@ void require_options(const KMeansOptions& options);
 
 // `report` must outlive the result.
 Stopping stopping(const KMeansOptions& options, double mean_variance, const Reporter& report);
-
-// The memory that may go to coded rows and bounds: half the input and a little more for each row.
-double spare_bytes_for(const Rows& rows);
 
 }  // namespace effclust

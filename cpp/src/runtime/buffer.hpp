@@ -47,4 +47,23 @@ class Buffer {
   T* data_ = nullptr;
 };
 
+// A buffer that is made anew, without its contents, whenever more is asked of it.
+template <class T>
+class GrowingBuffer {
+ public:
+  T* room_for(Index size) {
+    if (size > size_) {
+      buffer_ = Buffer<T>(size);
+      size_ = size;
+    }
+    return buffer_.data();
+  }
+
+  [[nodiscard]] const T* data() const { return buffer_.data(); }
+
+ private:
+  Buffer<T> buffer_;
+  Index size_ = 0;
+};
+
 }  // namespace effclust

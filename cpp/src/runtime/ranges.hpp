@@ -54,14 +54,19 @@ auto pick(const Values& values, const std::vector<Index>& places) {
 
 // The positions of the `count` greatest values, greatest first. Ties go to the lower position.
 inline std::vector<Index> greatest(VectorView<double> values, Index count) {
-  std::vector<Index> order = indices({0, values.size});
   const auto before = [&](Index a, Index b) {
     return values[a] > values[b] || (values[a] == values[b] && a < b);
   };
-  const auto last = order.begin() + std::min(count, values.size);
-  std::nth_element(order.begin(), last, order.end(), before);
-  order.erase(last, order.end());
-  std::sort(order.begin(), order.end(), before);
+  // A heap of the greatest so far, with the least of them on top.
+  std::vector<Index> order = indices({0, std::min(count, values.size)});
+  std::make_heap(order.begin(), order.end(), before);
+  for (Index i = count; count > 0 && i < values.size; ++i) {
+    if (!before(i, order.front())) continue;
+    std::pop_heap(order.begin(), order.end(), before);
+    order.back() = i;
+    std::push_heap(order.begin(), order.end(), before);
+  }
+  std::sort_heap(order.begin(), order.end(), before);
   return order;
 }
 

@@ -1,0 +1,87 @@
+#include "distance/dense_screen.hpp"
+#include "kernels/dispatch.hpp"
+
+namespace effclust {
+namespace {
+
+template <class T>
+class FloatScreen final : public Screen {
+ public:
+  explicit FloatScreen(const FramedRows<T>& framed)
+      : framed_(framed), cols_(framed.rows.cols()), zeros_(cols_) {}
+
+  [[nodiscard]] double scale() const override { return framed_.scale; }
+  [[nodiscard]] double cycles_per_estimate() const override {
+    return 0.25 + static_cast<double>(cols_) / 14;
+  }
+  [[nodiscard]] double cycles_per_load() const override {
+    return 4 + 0.8 * static_cast<double>(cols_);
+  }
+
+  void set_centers(MatrixView<double> centers, const Groups& groups, Team& team) override {
+    if (length(centers_) != centers.rows) values_ = Buffer<float>(centers.rows * cols_);
+    centers_.resize(centers.rows);
+    group_size_ = groups.size;
+    team.for_ranges(centers.rows, framed_.rows.cycles(), [&](Range range, int /*worker*/) {
+      for (Index place = range.begin; place < range.end; ++place) {
+        const double* center = centers.row(groups.order[place]);
+        float* values = &values_[place * cols_];
+        for (Index j = 0; j < cols_; ++j) {
+          values[j] = static_cast<float>((center[j] - framed_.wide_origin[j]) * framed_.scale);
+        }
+        centers_[place] = values;
+      }
+    });
+  }
+
+  // Rounding to float moves x by u |x| and c by u |c|, and |x| is at most its sum of magnitudes.
+  // A sum of d squared differences then errs by a factor of at most (1 + u)^(d + 3).
+  void load(const Index* rows, int count, Batch& batch) const override {
+    batch.rows = rows;
+    batch.size = count;
+    float* tiles = batch.tiles.room_for(kBatch * cols_);
+    typed_.pack_floats(typename DenseRows<T>::Fetched(framed_.rows, rows, count).data(), count,
+                       cols_, framed_.frame(), tiles);
+    const float* zeros = zeros_.data();
+    floats_.compare(kernels::Term::kAbsolute, tiles, count, cols_, &zeros, 1, batch.errors.absolute,
+                    0);
+    for (int i = 0; i < count; ++i) {
+      batch.errors.absolute[i] = 0x1p-22F * batch.errors.absolute[i] + kUnderflow;
+      batch.errors.squared[i] = 0;
+    }
+    batch.errors.relative = relative_error_;
+    batch.errors.center = 0;
+    batch.excess = nullptr;
+  }
+
+  void estimate(Index group, Batch& batch) const override {
+    const Range places = block_of(length(centers_), group_size_, group);
+    floats_.compare(kernels::Term::kSquare, batch.tiles.data(), batch.size, cols_,
+                    &centers_[places.begin], static_cast<int>(places.size()), batch.squares.data(),
+                    kStride);
+  }
+
+ private:
+  const kernels::TypedKernels<T>& typed_ = kernels::typed<T>();
+  const kernels::TypedKernels<float>& floats_ = kernels::typed<float>();
+  const FramedRows<T>& framed_;
+  const Index cols_;
+  const float relative_error_ = std::expm1(static_cast<float>(cols_ + 24) * 0x1.1p-25F);
+  const std::vector<float> zeros_;
+
+  Index group_size_ = 1;
+  Buffer<float> values_;
+  std::vector<const float*> centers_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Screen> make_float_screen(const FramedRows<T>& framed) {
+  return std::make_unique<FloatScreen<T>>(framed);
+}
+
+template std::unique_ptr<Screen> make_float_screen(const FramedRows<float>&);
+template std::unique_ptr<Screen> make_float_screen(const FramedRows<double>&);
+
+}  // namespace effclust
