@@ -41,6 +41,9 @@ def as_samples(X: Data, caller: Any, *, accept_sparse: bool = False) -> Data:
             raise ValueError("Input X has masked values. Fill them or drop their rows.")
         if sparse.issparse(X) and X.format in ("csr", "csc"):
             X = _well_formed(X)
+            ready = X.format == "csr" and X.ndim == 2 and min(X.shape) > 0 and X.dtype.kind == "f"
+            if accept_sparse and ready:
+                return _as_canonical(X)
         X = check_array(
             X,
             accept_sparse="csr" if accept_sparse else False,

@@ -1,9 +1,14 @@
+#include <Eigen/Core>
+
 #include "distance/assigner.hpp"
+#include "distance/grouping.hpp"
 #include "kernels/dispatch.hpp"
 #include "runtime/limits.hpp"
 
 namespace effclust {
 namespace {
+
+using Line = Eigen::Map<Eigen::ArrayXf>;
 
 class ElkanAssigner final : public Assigner {
  public:
@@ -11,7 +16,6 @@ class ElkanAssigner final : public Assigner {
       : rows_(rows), screen_(screen), team_(team), k_(n_centers) {
     upper_ = Buffer<float>(rows.size());
     lower_ = Buffer<float>(rows.size() * k_);
-    half_gaps_ = Buffer<float>(k_ * k_);
     half_least_gap_ = Buffer<float>(k_);
   }
 
@@ -57,22 +61,20 @@ class ElkanAssigner final : public Assigner {
   }
 
   void measure_gaps(MatrixView<double> centers) {
-    team_.run(k_, static_cast<double>(k_ * k_ * centers.cols), [&](Index a, int /*worker*/) {
-      half_gaps_[a * k_ + a] = INFINITY;
-      for (Index b = 0; b < a; ++b) {
-        const double square = exact_square(centers.row(a), centers.row(b), centers.cols);
-        half_gaps_[a * k_ + b] = half_gaps_[b * k_ + a] = bound_below(square, scale_) / 2;
-      }
-    });
-    for (Index a = 0; a < k_; ++a) {
-      half_least_gap_[a] = *std::min_element(&half_gaps_[a * k_], &half_gaps_[a * k_] + k_);
+    half_gaps_ = {};
+    half_gaps_ = gaps_to_groups(centers, Groups(k_, 1), scale_, team_);
+    for (Index c = 0; c < k_; ++c) {
+      Line gaps(half_gaps_.row(c), k_);
+      gaps /= 2;
+      gaps[c] = INFINITY;
+      half_least_gap_[c] = gaps.minCoeff();
     }
   }
 
   // Lists the centres that neither their lower bound nor their gap to the row's own rules out.
   Index list_rivals(Index row, Label label, Rivals& rivals) const {
     const float* lower = &lower_[row * k_];
-    const float* half_gaps = &half_gaps_[label * k_];
+    const float* half_gaps = half_gaps_.row(label);
     Index count = 0;
     for (Label c = 0; c < k_; ++c) {
       rivals.centers[count] = c;
@@ -85,7 +87,9 @@ class ElkanAssigner final : public Assigner {
     float* lower = &lower_[row * k_];
     for (Index c = 0; c < k_; ++c) lower[c] = (lower[c] - drift_[c]) * (1 - 0x1p-22F);
     upper_[row] = drift_.raise(upper_[row], label);
-    if (upper_[row] < half_least_gap_[label] || list_rivals(row, label, rivals) == 0) return;
+    if (upper_[row] < half_least_gap_[label] ||
+        upper_[row] < Line(lower, k_).max(Line(half_gaps_.row(label), k_)).minCoeff())
+      return;
 
     double best = 0;
     ruler.measure(&row, &label, 1, &best);
@@ -114,7 +118,7 @@ class ElkanAssigner final : public Assigner {
   Drift drift_;
   Buffer<float> upper_;
   Buffer<float> lower_;
-  Buffer<float> half_gaps_;
+  Matrix<float> half_gaps_;
   Buffer<float> half_least_gap_;
 };
 

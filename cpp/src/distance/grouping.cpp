@@ -80,7 +80,7 @@ Matrix<float> gaps_to_groups(MatrixView<double> centers, const Groups& groups, d
     Buffer<double> squares(groups.size * kStride);
     kernels.pack(&points[own.begin], width, centers.cols, {}, tiles.data());
     for (Index group = 0; group < groups.count(); ++group) {
-      team.checkpoint();
+      if (group % kBatch == 0) team.checkpoint();
       const Range places = groups.places(group);
       kernels.compare(kernels::Term::kSquare, tiles.data(), width, centers.cols,
                       &members[places.begin], static_cast<int>(places.size()), squares.data(),

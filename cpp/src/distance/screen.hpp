@@ -28,13 +28,13 @@ struct Batch {
   // If not null, what was taken off the distances to each of those centres. Lower bounds hold as
   // they are, and an upper bound needs `upper_despite`.
   const float* excess = nullptr;
+  GrowingBuffer<float> scratch;
 
   // Dense rows.
   const Screen* loader = nullptr;
   bool has_errors = false;
   const float* codes[kBatch] = {};
   GrowingBuffer<float> tiles;
-  GrowingBuffer<float> scratch;
 
   // Sparse rows.
   std::vector<kernels::SparseEntry> entries;

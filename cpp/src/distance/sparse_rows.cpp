@@ -1,5 +1,6 @@
 #include "distance/sparse_rows.hpp"
 
+#include <Eigen/Core>
 #include <limits>
 #include <mutex>
 
@@ -30,6 +31,19 @@ void require_structure(const CsrView<T, Integer>& view, Team& team) {
               view.cols, ".");
     }
   });
+}
+
+// NaN if any entry is.
+template <class T, class Integer>
+double largest_magnitude(const CsrView<T, Integer>& view, Team& team) {
+  constexpr Index kBlock = 1 << 16;
+  const Index entries = view.offsets[view.rows];
+  Eigen::ArrayXd parts = Eigen::ArrayXd::Zero(1 + entries / kBlock);
+  team.for_blocks(entries, kBlock, 1, [&](Range range, int /*worker*/) {
+    const Eigen::Map<const Eigen::ArrayX<T>> values(view.values + range.begin, range.size());
+    parts[range.begin / kBlock] = values.abs().template maxCoeff<Eigen::PropagateNaN>();
+  });
+  return parts.maxCoeff<Eigen::PropagateNaN>();
 }
 
 // The exact squared distance. Columns in which both are 0 would add 0, so skipping them gives the
@@ -90,13 +104,17 @@ class SparseRuler final : public Ruler {
 
   [[nodiscard]] double center_square(Label center) const { return about_[center].square; }
 
-  // The square from that expansion, unless too much of it has cancelled.
-  [[nodiscard]] double checked(Index row, Index entries, Label center, double square) const {
+  // Whether enough of a square from that expansion is left after cancelling.
+  [[nodiscard]] bool trusts(Index entries, Label center, double square) const {
     const Index terms = entries + centers_.cols / kernels::kPartialSums + 16;
     const double error =
         static_cast<double>(terms) * 0x1p-50 * (about_[center].square + std::abs(square)) +
         0x1p-900;
-    return error < kTolerance * square ? square : exact(row, center);
+    return error < kTolerance * square;
+  }
+
+  [[nodiscard]] double checked(Index row, Index entries, Label center, double square) const {
+    return trusts(entries, center, square) ? square : exact(row, center);
   }
 
   [[nodiscard]] double exact(Index row, Label center) const override {
@@ -145,19 +163,18 @@ SparseRows::SparseRows(const Dataset& data, Metric metric, Team& team) : Rows(sh
         }
       },
       data);
-  std::vector<double> lengths(size());
-  team.for_ranges(size(), 2 * cycles(), [&](Range range, int /*worker*/) {
-    with_entries([&](const auto& entries_of) {
-      for (Index row = range.begin; row < range.end; ++row)
-        lengths[row] = row_length(entries_of(row));
-    });
-  });
-  for (const double length : lengths) require_finite(length);
+  const auto length_at = [this](Index row) {
+    double length = 0;
+    with_entries([&](const auto& entries_of) { length = row_length(entries_of(row)); });
+    return length;
+  };
   if (metric == Metric::kCosine) {
-    scale_to_unit_length([&](Index row) { return lengths[row]; }, team);
-  } else {
-    reach_ = *std::max_element(lengths.begin(), lengths.end());
+    scale_to_unit_length(length_at, team);
+    return;
   }
+  reach_ = std::visit([&](const auto& view) { return largest_magnitude(view, team); }, data_);
+  // Only values this large, or NaN, could keep a row's squares from having a finite sum.
+  for (Index row = 0; !(reach_ < 0x1p490) && row < size(); ++row) require_finite(length_at(row));
 }
 
 void SparseRows::read_batch(const Index* rows, Index count, double* out) const {
@@ -205,11 +222,12 @@ void SparseRows::distances(MatrixView<double> points, Output out, Team& team) co
   });
   std::vector<double> point_squares(k);
   for (Label p = 0; p < k; ++p) point_squares[p] = ruler.center_square(p);
+  const auto longest = static_cast<Label>(greatest(point_squares, 1)[0]);
 
   team.for_ranges(size(), cycles() * static_cast<double>(k) / 8, [&](Range range, int /*worker*/) {
     std::vector<const double*> features;
     std::vector<double> factors;
-    std::vector<double> line(k);
+    Eigen::ArrayXd line(k);
     for (Index row = range.begin; row < range.end; ++row) {
       features.clear();
       factors.clear();
@@ -224,13 +242,19 @@ void SparseRows::distances(MatrixView<double> points, Output out, Team& team) co
       });
       kernels::active().subtract_rows(point_squares.data(), features.data(), factors.data(),
                                       length(factors), k, line.data());
-      for (Label p = 0; p < k; ++p) {
-        const double square = ruler.checked(row, length(factors), p, line[p] + row_square);
-        line[p] = !cosine                                    ? std::sqrt(square)
-                  : row_square == 0 || point_squares[p] == 0 ? 1
-                                                             : square / 2;
+      line += row_square;
+      // The longest point has the greatest error, so one test mostly serves for all.
+      if (!ruler.trusts(length(factors), longest, line.minCoeff<Eigen::PropagateNaN>()) ||
+          line.sum() == INFINITY) {
+        for (Label p = 0; p < k; ++p) line[p] = ruler.checked(row, length(factors), p, line[p]);
       }
-      std::visit([&](auto* values) { std::copy(line.begin(), line.end(), values + row * k); }, out);
+      if (cosine) {
+        for (Label p = 0; p < k; ++p)
+          line[p] = row_square == 0 || point_squares[p] == 0 ? 1 : line[p] / 2;
+      } else {
+        line = line.sqrt();
+      }
+      std::visit([&](auto* values) { std::copy_n(line.data(), k, values + row * k); }, out);
     }
   });
 }

@@ -82,16 +82,10 @@ class SparseScreen final : public Screen {
 
   void estimate(Index group, Batch& batch) const override {
     const Range places = block_of(length(squares_), group_size_, group);
-    Buffer<float> products(width_);
-    for (int i = 0; i < batch.size; ++i) {
-      const Index first = i == 0 ? 0 : batch.ends[i - 1];
-      kernels_.sparse_products(batch.entries.data() + first, batch.ends[i] - first,
-                               &panels_[group * rows_.cols() * width_], width_, products.data());
-      for (Index c = 0; c < places.size(); ++c) {
-        batch.squares[c * kStride + i] =
-            batch.row_squares[i] + squares_[places.begin + c] - 2 * products[c];
-      }
-    }
+    kernels_.sparse_squares({batch.entries.data(), batch.ends, batch.row_squares, batch.size},
+                            {&panels_[group * rows_.cols() * width_], width_,
+                             &squares_[places.begin], static_cast<int>(places.size())},
+                            batch.scratch.room_for(kBatch * width_), batch.squares.data());
   }
 
  private:

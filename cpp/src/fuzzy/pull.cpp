@@ -5,10 +5,14 @@
 namespace effclust {
 namespace {
 
+// Offsets are taken from a neighbouring centre while the centres' spread is at most 32 times the
+// rows' distance from them, which costs under two digits.
+constexpr double kMostSquaredSpread = 1024;
+
 template <class T>
 struct Workspace {
   Workspace(Index k, Index cols)
-      : tiles(kBatch * cols), squares(k * kStride), pulls(k * kStride), sums(k * cols) {}
+      : tiles(kBatch * cols), squares(k * kStride), pulls(k * kStride), sums(k * (cols + 1)) {}
   Buffer<T> tiles;
   Buffer<T> squares;
   Buffer<T> pulls;
@@ -25,10 +29,17 @@ Pull pull_in(const DenseRows<T>& rows, const Weights& weights, MatrixView<double
   std::vector<const T*> points(k);
   for (Index c = 0; c < k; ++c) points[c] = &values[c * cols];
 
+  double spread = 0;  // The greatest squared distance from the first centre to another.
+  for (Index c = 1; c < k; ++c)
+    spread = std::max(spread, exact_square(centers.row(0), centers.row(c), cols));
+
+  // Wide rows are packed a tile at a time, which leaves room in the cache for the batch itself.
+  const Index pack_rows = cols < kBatch ? kBatch : kernels.tile_rows;
+
   // Ranges depend on the shape alone, and are long enough for their sums to cost little.
-  constexpr Index kMostRanges = 64;
+  const Index ranges = std::clamp<Index>(rows.size() / (128 * k), 16, 64);
   const Index range_rows =
-      round_up(std::max({ceil_div(rows.size(), kMostRanges), 16 * k, Index{256}}), kBatch);
+      round_up(std::max({ceil_div(rows.size(), ranges), 16 * k, Index{256}}), kBatch);
   std::vector<Pull> parts(ceil_div(rows.size(), range_rows));
   PerWorker<Workspace<T>> workspaces(team);
   const double cycles = static_cast<double>(k) * (2 + static_cast<double>(cols) / 4);
@@ -40,19 +51,24 @@ Pull pull_in(const DenseRows<T>& rows, const Weights& weights, MatrixView<double
       const typename DenseRows<T>::Fetched fetched(rows, batch);
       const int count = fetched.size();
       T batch_weights[kBatch] = {};
-      for (int i = 0; i < count; ++i) batch_weights[i] = static_cast<T>(weights[batch.begin + i]);
-      part.weight += weights.total(batch);
-      kernels.pack(fetched.data(), count, cols, {}, work.tiles.data());
-      kernels.compare(kernels::Term::kSquare, work.tiles.data(), count, cols, points.data(),
-                      static_cast<int>(k), work.squares.data(), kStride);
+      weights.write(batch, batch_weights);
+      const double weight = weights.total(batch);
+      part.weight += weight;
+      for_each_block({0, count}, pack_rows, [&](Range rows_to_pack) {
+        const int size = static_cast<int>(rows_to_pack.size());
+        kernels.pack(fetched.data() + rows_to_pack.begin, size, cols, {}, work.tiles.data());
+        kernels.compare(kernels::Term::kSquare, work.tiles.data(), size, cols, points.data(),
+                        static_cast<int>(k), &work.squares[rows_to_pack.begin], kStride);
+      });
       const kernels::FuzzyTotals totals = kernels.memberships(
           m, work.squares.data(), work.pulls.data(), kStride, count, k, batch_weights);
       part.objective += totals.objective;
       part.sharpness += totals.sharpness;
       if (!out) {
-        return kernels.pull(fetched.data(), work.tiles.data(), count, cols, values.data(), k,
-                            work.pulls.data(), work.sums.data(), part.offsets.row(0),
-                            part.totals.data());
+        const bool loose = kMostSquaredSpread * totals.objective >= weight * spread;
+        return kernels.pull({fetched.data(), work.tiles.data(), count, cols, values.data(), k,
+                             work.pulls.data(), loose},
+                            work.sums.data(), part.offsets.row(0), part.totals.data());
       }
       std::visit(
           [&](auto* memberships) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/integers.hpp"
+#include "kernels/tiles.hpp"
 
 namespace effclust::kernels {
 namespace {
@@ -129,18 +130,8 @@ void compare_tiled_centers(const float* tiles, int n_centers, Index words, Index
     const auto compare = width > kSide ? compare_panels<Code, Tiled::kCenters, 2>
                                        : compare_panels<Code, Tiled::kCenters, 1>;
     compare(tiles + first * record, words, rows, count, by_row, kWidth);
-    for (int c = 0; c < width; c += kSide) {
-      for (int row = 0; row < count; row += kSide) {
-        PacketBlock<Floats, kSide> square;
-#pragma GCC unroll 16
-        for (int r = 0; r < kSide; ++r)
-          square.packet[r] = load(by_row + lesser(row + r, count - 1) * kWidth + c);
-        ptranspose(square);
-#pragma GCC unroll 16
-        for (int l = 0; l < kSide; ++l)
-          pstoreu(squares + (first + c + l) * kStride + row, square.packet[l]);
-      }
-    }
+    transpose_estimates(by_row, kWidth, count, width, squares + first * kStride,
+                        [](Floats square, int /*center*/, int /*row*/) { return square; });
   }
 }
 

@@ -11,6 +11,11 @@ constexpr Index kPerWord = 4 / sizeof(typename Code::Stored);
 template <class Code>
 constexpr Index kRunCols = kRunWords * kPerWord<Code>;
 
+template <class Code>
+constexpr Index words_for(Index cols) {
+  return (cols + kPerWord<Code> - 1) / kPerWord<Code>;
+}
+
 // What limits how fine a row's step can be: its largest magnitude, and the greatest squared length
 // of the values that meet in one sum.
 struct Size {
@@ -32,7 +37,12 @@ EIGEN_ALWAYS_INLINE Size place(const T* row, const T* next, Index cols, Frame<T>
     largest = pmax(largest, pabs(packet));
     if constexpr (!Code::kNarrow) squares = pmadd(packet, packet, squares);
   };
-  if (whole < cols) pstoreu(values + cols - kLane, read<Floats, true>(row, cols - kLane, frame));
+  if (whole < cols) {
+    fetch_ahead(next + cols - 1);
+    const Floats last = read<Floats, true>(row, cols - kLane, frame);
+    pstoreu(values + cols - kLane, last);
+    take(pand(last, pcmp_le(splat(static_cast<float>(whole + kLane - cols)), plset<Floats>(0))));
+  }
   for (Index first = 0, j = 0; first < kHop; first += kLane) {
     for (Index to = first; to < whole; to += kHop, j += kLane) {
       fetch_ahead(next + j);
@@ -41,7 +51,6 @@ EIGEN_ALWAYS_INLINE Size place(const T* row, const T* next, Index cols, Frame<T>
       take(packet);
     }
   }
-  if (whole < cols) take(load(values + whole));
 
   if constexpr (Code::kNarrow) {
     for (Index first = 0; first < cols; first += kHop) {
@@ -58,7 +67,8 @@ EIGEN_ALWAYS_INLINE Size place(const T* row, const T* next, Index cols, Frame<T>
 
 // A centre's products with a row start from these, one for each run, to take back the row's offset.
 template <class Code>
-void write_biases(const float* code, Index words, float* biases) {
+void write_biases(float* code, Index words) {
+  float* const biases = code + words + kCodeFields;
   constexpr int kOnes = kPerWord<Code> == 4 ? 0x01010101 : 0x00010001;
   const Ints offsets = splat(static_cast<std::int32_t>(1U * Code::kOffset * kOnes));
   for (Index first = 0; first < words; first += kRunWords) {
@@ -71,56 +81,78 @@ void write_biases(const float* code, Index words, float* biases) {
   }
 }
 
+// Rounds a placed row to multiples of `step`, and writes its integers and fields.
+template <class Code>
+EIGEN_ALWAYS_INLINE void write_code(const float* values, Index cols, float step, int offset,
+                                    float* code) {
+  const Index words = words_for<Code>(cols);
+  const Floats inverse = splat(1 / step);
+  Floats residuals = splat(0.0F);
+  Ints squares = splat(0);
+  const auto round = [&](Index j) {
+    const Floats value = load(values + j);
+    const Floats rounded = print(pmul(value, inverse));
+    const Floats residual = pnmadd(rounded, splat(step), value);
+    const Ints integers = pcast<Floats, Ints>(rounded);
+    residuals = pmadd(residual, residual, residuals);
+    squares = padd(squares, pmul(integers, integers));
+    return narrowed<typename Code::Stored>(padd(integers, splat(offset)));
+  };
+  Index j = 0;
+  for (; j + kLanes<float> <= cols; j += kLanes<float>) {
+    const auto stored = round(j);
+    std::memcpy(code + j / kPerWord<Code>, &stored, sizeof stored);
+  }
+  if (j < cols) {
+    const auto stored = round(j);
+    for (Index w = 0; w < kLanes<float> / kPerWord<Code>; ++w) {
+      // Words past the last land on the fields, which are yet to be written.
+      std::memcpy(code + lesser(j / kPerWord<Code> + w, words),
+                  reinterpret_cast<const char*>(&stored) + w * sizeof *code, sizeof *code);
+    }
+  }
+  const float square = step * step * static_cast<float>(predux(squares));
+  // To the measured residual go the rounding of that measure, at most 2^16 u of it, and of the
+  // row's place in the frame, a few u of its length.
+  const float residual =
+      1.01F * __builtin_sqrtf(predux(residuals)) + 0x1p-21F * 46'000 * step + 0x1p-60F;
+  code[words + kStep] = step;
+  code[words + kSquaredNorm] = square;
+  code[words + kResidual] = square + residual < kLongestSquared ? residual : INFINITY;
+}
+
 // Needs rows of at least a packet. A value that is not finite makes the residual infinite.
 template <class Code, class T>
 void encode(const T* const* rows, int count, Index cols, Frame<T> frame, bool as_centers,
             float* codes, Index stride, float* scratch) {
-  using Stored = typename Code::Stored;
   // Keeps the inverse of the step finite, and covers squares that underflow.
   constexpr float kLeastStep = 0x1p-60F;
-  const Index words = (cols + kPerWord<Code> - 1) / kPerWord<Code>;
-  const int offset = as_centers ? 0 : Code::kOffset;
-  for (Index j = cols; j % kRunCols<Code> != 0; ++j) scratch[j] = 0;
-  for (int i = 0; i < count; ++i, codes += stride) {
-    const Size size = place<Code>(rows[i], rows[lesser(i + 2, count - 1)], cols, frame, scratch);
-    const float step = kLeastStep + greater(size.largest * (1.0F / Code::kLevels),
-                                            __builtin_sqrtf(size.square) * (1 / Code::kLongest));
-    const Floats inverse = splat(1 / step);
-    Floats residuals = splat(0.0F);
-    Ints squares = splat(0);
-    const auto code = [&](Index j) {
-      const Floats value = load(scratch + j);
-      const Floats rounded = print(pmul(value, inverse));
-      const Floats residual = pnmadd(rounded, splat(step), value);
-      const Ints integers = pcast<Floats, Ints>(rounded);
-      residuals = pmadd(residual, residual, residuals);
-      squares = padd(squares, pmul(integers, integers));
-      return narrowed<Stored>(padd(integers, splat(offset)));
-    };
-    Index j = 0;
-    for (; j + kLanes<float> <= cols; j += kLanes<float>) {
-      const auto stored = code(j);
-      std::memcpy(codes + j / kPerWord<Code>, &stored, sizeof stored);
+  // Short rows go several at a time, so that none waits for its step.
+  constexpr int kMostTogether = 8;
+  constexpr Index kShort = 128;
+  alignas(64) float short_rows[kMostTogether * kShort];
+  const int together = cols <= kShort ? lesser(kMostTogether, count) : 1;
+  float* const values = cols <= kShort ? short_rows : scratch;
+  const Index padded = (cols + kRunCols<Code> - 1) / kRunCols<Code> * kRunCols<Code>;
+  for (int i = 0; i < together; ++i)
+    std::memset(values + i * kShort + cols, 0, (padded - cols) * sizeof(float));
+
+  const int ahead = cols <= kShort ? 2 * kMostTogether : 2;
+  for (int first = 0; first < count; first += together) {
+    const int size = lesser(together, count - first);
+    float steps[kMostTogether];
+    for (int i = 0; i < size; ++i) {
+      // Past the list, rows mostly follow.
+      const int next = first + i + ahead;
+      const T* upcoming = next < count ? rows[next] : rows[count - 1] + (next - count + 1) * cols;
+      const Size own = place<Code>(rows[first + i], upcoming, cols, frame, values + i * kShort);
+      steps[i] = kLeastStep + greater(own.largest * (1.0F / Code::kLevels),
+                                      __builtin_sqrtf(own.square) * (1 / Code::kLongest));
     }
-    if (j < cols) {
-      const auto stored = code(j);
-      const Index first = j / kPerWord<Code>;
-      for (Index w = 0; w < kLanes<float> / kPerWord<Code>; ++w) {
-        // Words past the last land on the fields, which are yet to be written.
-        std::memcpy(codes + lesser(first + w, words), reinterpret_cast<const float*>(&stored) + w,
-                    sizeof *codes);
-      }
+    for (int i = 0; i < size; ++i, codes += stride) {
+      write_code<Code>(values + i * kShort, cols, steps[i], as_centers ? 0 : Code::kOffset, codes);
+      if (as_centers && Code::kOffset != 0) write_biases<Code>(codes, words_for<Code>(cols));
     }
-    float* fields = codes + words;
-    if (as_centers && Code::kOffset != 0) write_biases<Code>(codes, words, fields + kCodeFields);
-    fields[kStep] = step;
-    fields[kSquaredNorm] = step * step * static_cast<float>(predux(squares));
-    // To the measured residual go the rounding of that measure, at most 2^16 u of it, and of the
-    // row's place in the frame, a few u of its length.
-    fields[kResidual] =
-        1.01F * __builtin_sqrtf(predux(residuals)) + 0x1p-21F * 46'000 * step + 0x1p-60F;
-    const bool sound = fields[kSquaredNorm] + fields[kResidual] < kLongestSquared;
-    if (!sound) fields[kResidual] = INFINITY;
   }
 }
 

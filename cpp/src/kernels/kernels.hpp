@@ -111,6 +111,20 @@ struct FuzzyTotals {
   double sharpness;
 };
 
+// A batch of rows, and how hard they pull on k fuzzy centres.
+template <class T>
+struct Pulling {
+  const T* const* rows;
+  const T* tiles;  // The same rows, needed if they are narrower than a packet.
+  int count;
+  Index cols;
+  const T* centers;
+  Index k;
+  const T* pulls;  // kStride apart.
+  // Faster, but rounding then grows with the distances between the centres.
+  bool may_share_origins;
+};
+
 // Some of the points that lie `stride` values apart.
 struct Shortlist {
   const double* points;
@@ -122,6 +136,21 @@ struct Shortlist {
 struct SparseEntry {
   std::int32_t column;
   float value;
+};
+
+struct SparseBatch {
+  const SparseEntry* entries;
+  const Index* ends;     // Of each row's entries.
+  const float* squares;  // The rows' squared lengths, for a whole batch.
+  int count;
+};
+
+// Feature j of centre c is at `values[j * width + c]`, and the width is a whole number of packets.
+struct SparsePanel {
+  const float* values;
+  Index width;
+  const float* squares;
+  int count;
 };
 
 template <class T>
@@ -159,10 +188,9 @@ struct TypedKernels {
   FuzzyTotals (*memberships)(double m, T* squares, T* pulls, Index stride, int rows, Index k,
                              const T* weights);
 
-  // Adds pull * (row - center) to each centre's `offsets`, and the pulls, which are kStride apart,
-  // to its total. `scratch` is as large as `centers`.
-  void (*pull)(const T* const* rows, const T* tiles, int count, Index cols, const T* centers,
-               Index k, const T* pulls, T* scratch, double* offsets, double* totals);
+  // Adds pull * (row - center) to each centre's `offsets`, and the pulls to its total. `scratch` is
+  // as large as those two together.
+  void (*pull)(const Pulling<T>& batch, T* scratch, double* offsets, double* totals);
 
   void (*stripe_maxima)(const T* values, Index count, T* maxima);
 };
@@ -212,10 +240,9 @@ struct Kernels {
   void (*rough_squares)(const float* const* rows, const float* const* points, int count, Index cols,
                         double* squares);
 
-  // A sparse row's product with each of `width` centres, a whole number of packets. Feature j of
-  // centre c is at `panel[j * width + c]`.
-  void (*sparse_products)(const SparseEntry* entries, Index count, const float* panel, Index width,
-                          float* out);
+  // |x|^2 + |c|^2 - 2 x.c, at `c * kStride + row`. `scratch` holds the panel's width for each row.
+  void (*sparse_squares)(const SparseBatch& batch, const SparsePanel& panel, float* scratch,
+                         float* squares);
 
   // Lowers one centre's estimates so that their lower bounds cover `excess` more error.
   void (*discount)(float* squares, int rows, const Errors& errors, float excess);

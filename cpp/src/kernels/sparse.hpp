@@ -1,7 +1,7 @@
-// Products of a sparse row with a panel of centres that is stored feature by feature.
+// Squared distances from sparse rows to a panel of centres that is stored feature by feature.
 #pragma once
 
-#include "kernels/simd.hpp"
+#include "kernels/tiles.hpp"
 
 namespace effclust::kernels {
 namespace {
@@ -31,9 +31,17 @@ EIGEN_ALWAYS_INLINE void sparse_panel(const SparseEntry* entries, Index count, c
   if constexpr (kPackets > 1) sparse_panel<kPackets - 1>(entries, count, panel, width, first, out);
 }
 
-void sparse_products(const SparseEntry* entries, Index count, const float* panel, Index width,
-                     float* out) {
-  sparse_panel<8>(entries, count, panel, width, 0, out);
+void sparse_squares(const SparseBatch& batch, const SparsePanel& panel, float* scratch,
+                    float* squares) {
+  for (Index i = 0, first = 0; i < batch.count; first = batch.ends[i++]) {
+    sparse_panel<8>(batch.entries + first, batch.ends[i] - first, panel.values, panel.width, 0,
+                    scratch + i * panel.width);
+  }
+  transpose_estimates(scratch, panel.width, batch.count, panel.count, squares,
+                      [&](Floats products, int center, int row) {
+                        return pmadd(products, splat(-2.0F),
+                                     padd(load(batch.squares + row), splat(panel.squares[center])));
+                      });
 }
 
 }  // namespace

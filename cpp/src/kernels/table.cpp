@@ -45,7 +45,7 @@ constexpr Kernels whole_table() {
   table.differing = differing;
   table.products = products;
   table.subtract_rows = subtract_rows;
-  table.sparse_products = sparse_products;
+  table.sparse_squares = sparse_squares;
   table.shorts = coding<Shorts>();
 #ifndef EFFCLUST_NO_BYTE_PRODUCTS
   table.bytes = coding<Bytes>();

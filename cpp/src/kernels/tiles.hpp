@@ -58,6 +58,27 @@ void pack(const S* const* rows, int count, Index cols, Frame<S> frame, T* tiles)
   }
 }
 
+// From `by_row[row * stride + center]` to `squares[center * kStride + row]`, in whole packets, each
+// of which passes through `finish(packet, center, row)`.
+template <class Finish>
+EIGEN_ALWAYS_INLINE void transpose_estimates(const float* by_row, Index stride, int rows,
+                                             int n_centers, float* squares, const Finish& finish) {
+  constexpr int kSide = kLanes<float>;
+  for (int c = 0; c < n_centers; c += kSide) {
+    for (int row = 0; row < rows; row += kSide) {
+      PacketBlock<Floats, kSide> square;
+#pragma GCC unroll 16
+      for (int r = 0; r < kSide; ++r)
+        square.packet[r] = load(by_row + lesser(row + r, rows - 1) * stride + c);
+      ptranspose(square);
+#pragma GCC unroll 16
+      for (int l = 0; l < kSide; ++l)
+        pstoreu(squares + (c + l) * kStride + row,
+                finish(square.packet[l], lesser(c + l, n_centers - 1), row));
+    }
+  }
+}
+
 template <Term kTerm, class P>
 EIGEN_ALWAYS_INLINE P add_term(P sum, P x, P point) {
   if constexpr (kTerm == Term::kProduct) return pmadd(x, point, sum);

@@ -26,6 +26,15 @@ class Weights {
                : std::accumulate(values_.data() + range.begin, values_.data() + range.end, 0.0);
   }
 
+  template <class T>
+  void write(Range range, T* out) const {
+    if (uniform()) {
+      std::fill_n(out, range.size(), 1);
+    } else {
+      std::copy_n(&values_[range.begin], range.size(), out);
+    }
+  }
+
   [[nodiscard]] std::vector<double> spelled_out(Index rows) const {
     return uniform() ? std::vector<double>(rows, 1) : values_;
   }
