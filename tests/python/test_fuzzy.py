@@ -14,7 +14,7 @@ from recipes import FOUR, assert_groups, column, groups, rng
 @pytest.mark.filterwarnings("ignore:The clusters have collapsed")
 @pytest.mark.parametrize(("dtype", "tolerance"), [("f4", 2e-4), ("f8", 1e-10)])
 @pytest.mark.parametrize("m", [1.3, 2, 3.5])
-@pytest.mark.parametrize(("d", "k"), [(1, 2), (3, 7), (5, 1), (21, 13)])
+@pytest.mark.parametrize(("d", "k"), [(1, 2), (3, 7), (5, 1), (7, 3), (21, 13), (70, 9)])
 def test_steps_match_scikit_fuzzy(d, k, m, dtype, tolerance):
     X = groups(3 * rng().standard_normal((k, d)), 1001 // k, 1.0, dtype)
     init = X[:k] + np.array(0.5, dtype)
@@ -51,6 +51,13 @@ def test_separate_groups_reach_their_fixed_point(X, k, m, tolerance, seed):
     squares = oracles.squared_distances(X, model.cluster_centers_) + 1e-200
     assert_allclose(model.predict_proba(X), oracles.memberships(squares, m), atol=1e-5)
     assert model.membership_.max(axis=1).min() > 0.99
+
+
+@pytest.mark.parametrize("apart", [3, 30, 300, 1e4])
+def test_a_tight_cluster_keeps_its_digits_beside_distant_ones(apart):
+    X = groups(apart * np.eye(6, 20), 300, 0.3, "f4")
+    model = FuzzyCMeans(6, m=2, init=X[:6], max_iter=4, tol=0).fit(X)
+    assert_allclose(model.cluster_centers_, oracles.fuzzy_steps(X, X[:6], 2, 4), 1e-6, 2e-6)
 
 
 def test_rows_on_a_centre_belong_to_it():

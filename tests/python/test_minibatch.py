@@ -43,7 +43,12 @@ def test_a_given_centre_on_a_rare_group_stays():
 
 @pytest.mark.parametrize(
     ("X", "k"),
-    [(load_digits().data, 10), (rng().random((40_000, 5)), 40), (rng().random((9000, 2)), 3)],
+    [
+        (load_digits().data, 10),
+        (rng().random((40_000, 5)), 40),
+        (rng().random((9000, 2)), 3),
+        (rng().standard_t(2, (60_000, 20)), 60),
+    ],
 )
 def test_the_default_fit_is_within_a_hundredth_of_full_kmeans(X, k):
     def mean_inertia(estimator):

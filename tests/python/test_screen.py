@@ -47,7 +47,7 @@ KINDS = {
 @settings(max_examples=30)
 @given(
     n=st.integers(1, 700),
-    d=st.sampled_from([1, 2, 3, 7, 8, 15, 24, 25, 33, 64, 99, 141]),
+    d=st.sampled_from([1, 2, 3, 7, 8, 15, 17, 24, 25, 33, 64, 99, 141]),
     k=st.integers(1, 150),
     dtype=st.sampled_from(["f4", "f8"]),
     seed=st.integers(0, 2**32 - 1),
@@ -68,6 +68,81 @@ def test_every_step_labels_as_the_float64_oracle_does(kind, n, d, k, dtype, seed
     assert_array_equal(auto.predict(X), oracles.squared_distances(X, X[:k]).argmin(axis=1))
 
 
+def assert_steps_are_exact(X, k, steps=3, **options):
+    """Every step's labels make the next centres, so a wrong one anywhere changes the result."""
+    warnings.filterwarnings("ignore", "Number of distinct")
+    auto, elkan = (
+        KMeans(k, init=X[:k], max_iter=steps, tol=0, algorithm=algorithm, **options).fit(X)
+        for algorithm in ("auto", "elkan")
+    )
+    assert_consistent(auto, X)
+    assert_array_equal(auto.cluster_centers_, elkan.cluster_centers_)
+    auto.cluster_centers_ = X[:k]
+    assert_array_equal(auto.predict(X), oracles.squared_distances(X, X[:k]).argmin(axis=1))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=6)
+@given(
+    n=st.integers(8192, 10_000),
+    d=st.integers(1, 4),
+    k=st.sampled_from([32, 75, 260]),
+    dtype=st.sampled_from(["f4", "f8"]),
+    threads=st.integers(1, 3),
+    seed=st.integers(0, 2**32 - 1),
+)
+def test_boxes_of_narrow_rows_drop_no_nearest_centre(kind, n, d, k, dtype, threads, seed):
+    assert_steps_are_exact(KINDS[kind](rng(seed), n, d).astype(dtype), k, n_threads=threads)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, 1e200])
+@pytest.mark.parametrize("row", [300, 4321, 8999])
+def test_a_bad_value_cannot_hide_in_a_box(bad, row):
+    X = rng().random((9000, 2))
+    model = KMeans(300, init=X[:300], max_iter=1, tol=0).fit(X)
+    X[row, 1] = bad
+    for call in (model.predict, model.fit):
+        with pytest.raises(ValueError, match=r"NaN|infinity|too large"):
+            call(X)
+
+
+def long_stretches(random, n, d):
+    """Equal magnitudes fill the narrow sums of byte products as far as they can be filled."""
+    return random.choice([-1, 1], (n, 1)) * (1 + 0.02 * random.standard_normal((n, d)))
+
+
+def few_directions(random, n, d):
+    """Bytes are tight on these rows, and so stay in use."""
+    return random.standard_normal((n, 5)) @ random.standard_normal((5, d))
+
+
+WIDE_KINDS = {
+    **KINDS,
+    "uniform": lambda random, n, d: random.random((n, d)),
+    "long stretches": long_stretches,
+    "few directions": few_directions,
+}
+
+
+@pytest.mark.parametrize("kind", WIDE_KINDS)
+@pytest.mark.parametrize(("n", "d", "k", "dtype"), [(2500, 203, 130, "f4"), (2100, 448, 70, "f8")])
+def test_passes_large_enough_for_bytes_are_exact(kind, n, d, k, dtype):
+    assert_steps_are_exact(WIDE_KINDS[kind](rng(), n, d).astype(dtype), k, steps=5)
+
+
+def test_gaps_between_centres_rule_out_no_nearest_one():
+    assert_steps_are_exact(few_directions(rng(), 40_000, 20).astype("f4"), 128, steps=12)
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+def test_float32_rows_are_settled_exactly_against_finer_centres(scale):
+    X = (scale * near_ties(rng(), 600, 70)).astype("f4")
+    model = KMeans(6, init=X[:6], max_iter=1).fit(X)
+    for centers in (X[:6], X[:6] * (1 + 2e-8 * rng().standard_normal((6, 70)))):
+        model.cluster_centers_ = centers
+        assert_array_equal(model.predict(X), oracles.squared_distances(X, centers).argmin(axis=1))
+
+
 @pytest.mark.parametrize("d", [65_536, 300_000])
 def test_very_wide_rows_overflow_no_integer_sum(d):
     signs = rng().choice(np.float32([-1, 1]), d)
@@ -83,9 +158,9 @@ def test_every_instruction_set_gives_the_same_bits():
     code = """
         import hashlib
         digest = hashlib.sha256()
-        for d in (1, 3, 13, 50):
+        for n, d in ((9000, 1), (9000, 3), (4000, 13), (4000, 50), (8000, 200)):
             for dtype in ("f4", "f8"):
-                X = rng(d).standard_t(3, (4000, d)).astype(dtype)
+                X = rng(d).standard_t(3 if d < 200 else 30, (n, d)).astype(dtype)
                 fit = KMeans(40, max_iter=15, random_state=0).fit(X, sample_weight=X[:, 0] ** 2)
                 for part in (fit.cluster_centers_, fit.labels_, np.float64(fit.inertia_)):
                     digest.update(part.tobytes())

@@ -16,6 +16,8 @@ constexpr Index kCentersToRepayCoding = 24;
 constexpr Index kWidestForShorts = 128;
 // So it does where a row's largest value, which sets its step, dwarfs the others this much.
 constexpr double kHighestCrestForBytes = 6;
+// In a pass with fewer products than this, bytes could save little, and trying them costs more.
+constexpr double kProductsToTryBytes = 6e7;
 // Fewer loads than this say too little about a screen.
 constexpr Index kLoadsToJudge = 512;
 
@@ -29,8 +31,11 @@ class Ladder final : public Screen {
                 {extent.origin.begin(), extent.origin.end()},
                 scale_for(extent.reach, std::is_same_v<T, float> ? 0x1p100 : kWidestScale)},
         plan_(plan) {
-    const bool bytes_suit = table_.bytes.per_word > 0 && rows.cols() > kWidestForShorts &&
-                            extent.crest < kHighestCrestForBytes;
+    const bool bytes_suit =
+        table_.bytes.per_word > 0 && rows.cols() > kWidestForShorts &&
+        extent.crest < kHighestCrestForBytes &&
+        static_cast<double>(rows.size() * rows.cols()) * static_cast<double>(plan.centers) >=
+            kProductsToTryBytes;
     build(bytes_suit, team);
   }
 
@@ -66,7 +71,7 @@ class Ladder final : public Screen {
     };
     const double own = cycles(current());
     const double settling =
-        static_cast<double>(effort.measured) * (80 + static_cast<double>(framed_.rows.cols()) / 3);
+        static_cast<double>(effort.measured) * (160 + static_cast<double>(framed_.rows.cols()) / 3);
     // Kept shorts would take twice the time of kept bytes, and leave next to nothing open.
     if (rung_ == 0) lasting_regret_ = std::max(0.0, lasting_regret_ + settling - own);
 

@@ -201,7 +201,7 @@ class GroupedAssigner final : public Assigner {
 
 // Groups of equal size, as near `wanted` as the kernels' panels allow.
 Index even_group_size(Index centers, Index wanted) {
-  constexpr Index kPanel = 8;
+  constexpr Index kPanel = 16;
   return std::min(centers, round_up(ceil_div(centers, ceil_div(centers, wanted)), kPanel));
 }
 

@@ -32,7 +32,23 @@ class SampleSpace final : public Space<T> {
     return nearest_points(samples_, stored.gather(points), team_);
   }
 
+  // A small job is better off with one thread of its own than with a share in all.
+  void run(const std::vector<double>& pairs, const typename Space<T>::Job& job) const override {
+    const double all = std::accumulate(pairs.begin(), pairs.end(), 0.0);
+    const auto is_small = [&](Index number) { return 2 * team_.size() * pairs[number] <= all; };
+    team_.run(length(pairs), all * rows_.cycles() / 12, [&](Index number, int /*worker*/) {
+      Team alone(team_.nested());
+      if (is_small(number)) job(number, SampleSpace(*this, alone));
+    });
+    for (Index number = 0; number < length(pairs); ++number) {
+      if (!is_small(number)) job(number, *this);
+    }
+  }
+
  private:
+  SampleSpace(const SampleSpace& other, Team& team)
+      : samples_(other.samples_), rows_(other.rows_), team_(team) {}
+
   [[nodiscard]] bool symmetric() const override { return true; }
 
   const Samples samples_;

@@ -79,6 +79,12 @@ class Space {
     });
   }
 
+  // Calls `job(number, space)` for jobs that measure so many pairs each, perhaps side by side.
+  using Job = std::function<void(Index, const Space&)>;
+  virtual void run(const std::vector<double>& pairs, const Job& job) const {
+    for (Index number = 0; number < length(pairs); ++number) job(number, *this);
+  }
+
  protected:
   [[nodiscard]] virtual bool symmetric() const { return false; }
 };

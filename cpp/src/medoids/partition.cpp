@@ -42,9 +42,10 @@ bool Partition<T>::fill_empty() {
 }
 
 template <class T>
-void Partition<T>::add_costs(const std::vector<Index>& rows, const std::vector<Index>& candidates,
+void Partition<T>::add_costs(const Space<T>& space, const std::vector<Index>& rows,
+                             const std::vector<Index>& candidates,
                              std::vector<double>& totals) const {
-  space_->in_blocks(rows, candidates, [&](Range range, const T* costs) {
+  space.in_blocks(rows, candidates, [&](Range range, const T* costs) {
     for (Index i = range.begin; i < range.end; ++i, costs += candidates.size()) {
       const double weight = weights_[rows[i]];
       for (Index j = 0; j < length(candidates); ++j) totals[j] += weight * costs[j];
@@ -55,18 +56,18 @@ void Partition<T>::add_costs(const std::vector<Index>& rows, const std::vector<I
 // Successive halving (Baharav and Tse, "Ultra Fast Medoid Identification via Correlated Sequential
 // Halving"): all candidates meet the same sampled rows, and the better ones go on to meet more.
 template <class T>
-std::vector<Index> Partition<T>::shortlist(const std::vector<Index>& rows, Random& random) const {
+std::vector<Index> Partition<T>::shortlist(const Space<T>& space,
+                                           const std::vector<Index>& shuffled,
+                                           std::vector<Index> candidates) const {
   constexpr Index kFinalists = 15;
   constexpr Index kFirstSample = 24;
   constexpr Index kShrink = 6;
   constexpr Index kGrow = 4;
-  std::vector<Index> order = random.distinct(length(rows), length(rows));
-  for (Index& place : order) place = rows[place];
-  std::vector<Index> candidates = rows;
   std::vector<double> totals(candidates.size());
   for (Index met = 0, more = kFirstSample; length(candidates) > kFinalists; more *= kGrow) {
-    const Index end = std::min(length(order), met + more);
-    if (met < end) add_costs({order.begin() + met, order.begin() + end}, candidates, totals);
+    const Index end = std::min(length(shuffled), met + more);
+    if (met < end)
+      add_costs(space, {shuffled.begin() + met, shuffled.begin() + end}, candidates, totals);
     met = end;
     std::vector<double> merits(totals.size());
     std::transform(totals.begin(), totals.end(), merits.begin(), std::negate());
@@ -80,17 +81,26 @@ std::vector<Index> Partition<T>::shortlist(const std::vector<Index>& rows, Rando
 
 template <class T>
 std::vector<Index> Partition<T>::central_rows(Random* random) const {
+  constexpr double kPairsPerRow = 64;  // Roughly, with a shortlist.
+  std::vector<std::vector<Index>> shuffled;
+  std::vector<double> pairs;
+  for (const std::vector<Index>& rows : members_) {
+    const auto size = static_cast<double>(rows.size());
+    if (random) shuffled.push_back(pick(rows, random->distinct(length(rows), length(rows))));
+    pairs.push_back(size * (random ? kPairsPerRow : size));
+  }
   std::vector<Index> central = medoids_;
-  for (Index c = 0; c < length(medoids_); ++c) {
-    if (members_[c].empty()) continue;
-    std::vector<Index> candidates = random ? shortlist(members_[c], *random) : members_[c];
+  space_->run(pairs, [&](Index c, const Space<T>& space) {
+    if (members_[c].empty()) return;
+    std::vector<Index> candidates =
+        random ? shortlist(space, shuffled[c], members_[c]) : members_[c];
     candidates.insert(candidates.begin(), medoids_[c]);
     std::vector<double> totals(candidates.size());
-    add_costs(members_[c], candidates, totals);
+    add_costs(space, members_[c], candidates, totals);
     const Index best = candidates[std::min_element(totals.begin(), totals.end()) - totals.begin()];
     // Under a cost that is not a metric, a member may be another cluster's medoid.
     if (std::find(medoids_.begin(), medoids_.end(), best) == medoids_.end()) central[c] = best;
-  }
+  });
   return central;
 }
 

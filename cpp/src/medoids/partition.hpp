@@ -27,9 +27,11 @@ class Partition {
  private:
   void assign();
   bool fill_empty();
-  void add_costs(const std::vector<Index>& rows, const std::vector<Index>& candidates,
-                 std::vector<double>& totals) const;
-  [[nodiscard]] std::vector<Index> shortlist(const std::vector<Index>& rows, Random& random) const;
+  void add_costs(const Space<T>& space, const std::vector<Index>& rows,
+                 const std::vector<Index>& candidates, std::vector<double>& totals) const;
+  [[nodiscard]] std::vector<Index> shortlist(const Space<T>& space,
+                                             const std::vector<Index>& shuffled,
+                                             std::vector<Index> candidates) const;
 
   const Space<T>* space_;
   VectorView<double> weights_;

@@ -57,16 +57,22 @@ inline std::vector<Index> greatest(VectorView<double> values, Index count) {
   const auto before = [&](Index a, Index b) {
     return values[a] > values[b] || (values[a] == values[b] && a < b);
   };
-  // A heap of the greatest so far, with the least of them on top.
-  std::vector<Index> order = indices({0, std::min(count, values.size)});
-  std::make_heap(order.begin(), order.end(), before);
-  for (Index i = count; count > 0 && i < values.size; ++i) {
-    if (!before(i, order.front())) continue;
-    std::pop_heap(order.begin(), order.end(), before);
-    order.back() = i;
-    std::push_heap(order.begin(), order.end(), before);
+  if (count == 0) return {};
+  // The list is cut back whenever it has doubled, and only takes what beats the last that it kept.
+  std::vector<Index> order;
+  const auto cut = [&] {
+    std::nth_element(order.begin(), order.begin() + count - 1, order.end(), before);
+    order.resize(count);
+  };
+  for (Index i = 0, bar = -1; i < values.size; ++i) {
+    if (bar >= 0 && !before(i, bar)) continue;
+    order.push_back(i);
+    if (length(order) < 2 * count) continue;
+    cut();
+    bar = order.back();
   }
-  std::sort_heap(order.begin(), order.end(), before);
+  if (length(order) > count) cut();
+  std::sort(order.begin(), order.end(), before);
   return order;
 }
 
