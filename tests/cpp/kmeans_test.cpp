@@ -59,6 +59,8 @@ TEST(kmeans_follows_a_plain_lloyd_on_awkward_shapes) {
   for (const Shape shape : {Shape{1, 1, 1},
                             {400, 1, 5},
                             {9000, 3, 11},
+                            {8300, 3, 20},
+                            {8200, 2, 256},
                             {37, 5, 37},
                             {700, 9, 1},
                             {900, 17, 140},

@@ -56,8 +56,9 @@ def test_separate_groups_reach_their_fixed_point(X, k, m, tolerance, seed):
 @pytest.mark.parametrize("apart", [3, 30, 300, 1e4])
 def test_a_tight_cluster_keeps_its_digits_beside_distant_ones(apart):
     X = groups(apart * np.eye(6, 20), 300, 0.3, "f4")
-    model = FuzzyCMeans(6, m=2, init=X[:6], max_iter=4, tol=0).fit(X)
-    assert_allclose(model.cluster_centers_, oracles.fuzzy_steps(X, X[:6], 2, 4), 1e-6, 2e-6)
+    init = X[:6] + np.float32(0.25)
+    model = FuzzyCMeans(6, m=2, init=init, max_iter=4, tol=0).fit(X)
+    assert_allclose(model.cluster_centers_, oracles.fuzzy_steps(X, init, 2, 4), 1e-6, 2e-6)
 
 
 def test_rows_on_a_centre_belong_to_it():
