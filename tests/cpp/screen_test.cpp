@@ -57,11 +57,11 @@ TEST(every_dense_screen_bounds_the_distance_closely) {
     // Small groups lie in tiles, and with large ones the rows do.
     for (const Index group_size : {5, 16, 45, 400}) {
       check_bounds(*make_float_screen(framed), x, group_size, 1e-4, team);
-      for (const double room : {0.0, 1e9}) {
-        check_bounds(*make_coded_screen(framed, table.shorts, room, team), x, group_size, 1e-3,
+      for (const bool keep : {false, true}) {
+        check_bounds(*make_coded_screen(framed, table.shorts, keep, team), x, group_size, 1e-3,
                      team);
         if (table.bytes.per_word == 0) continue;
-        check_bounds(*make_coded_screen(framed, table.bytes, room, team), x, group_size, 0.06,
+        check_bounds(*make_coded_screen(framed, table.bytes, keep, team), x, group_size, 0.06,
                      team);
       }
     }

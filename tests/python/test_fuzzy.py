@@ -53,12 +53,13 @@ def test_separate_groups_reach_their_fixed_point(X, k, m, tolerance, seed):
     assert model.membership_.max(axis=1).min() > 0.99
 
 
-@pytest.mark.parametrize("apart", [3, 30, 300, 1e4])
-def test_a_tight_cluster_keeps_its_digits_beside_distant_ones(apart):
-    X = groups(apart * np.eye(6, 20), 300, 0.3, "f4")
-    init = X[:6] + np.float32(0.25)
-    model = FuzzyCMeans(6, m=2, init=init, max_iter=4, tol=0).fit(X)
-    assert_allclose(model.cluster_centers_, oracles.fuzzy_steps(X, init, 2, 4), 1e-6, 2e-6)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_tight_cluster_keeps_its_digits_beside_a_wide_and_distant_one(order):
+    X = rng().standard_normal((2000, 2, 16)) * [[5e4], [1e-3]] + [[1e6], [0]]
+    init = X[:50].mean(axis=0)[::order].astype("f4")
+    X = X.reshape(-1, 16).astype("f4")
+    model = FuzzyCMeans(2, m=1.2, init=init, max_iter=4, tol=0).fit(X)
+    assert_allclose(model.cluster_centers_, oracles.fuzzy_steps(X, init, 1.2, 4), 1e-6, 1e-8)
 
 
 def test_rows_on_a_centre_belong_to_it():

@@ -106,6 +106,16 @@ def test_a_bad_value_cannot_hide_in_a_box(bad, row):
             call(X)
 
 
+@pytest.mark.parametrize("n", [600, 9000])
+@pytest.mark.parametrize("algorithm", ["auto", "lloyd", "elkan"])
+def test_a_distance_that_overflows_only_loses(n, algorithm):
+    X = rng().standard_normal((n, 1))
+    X[:2] = X[-2:] = [[1.2e154], [-1.2e154]]
+    model = KMeans(300, init=X[:300], max_iter=2, tol=0, algorithm=algorithm).fit(X)
+    assert_array_equal(model.labels_[-2:], [0, 1])
+    assert_array_equal(model.predict(X), model.labels_)
+
+
 def long_stretches(random, n, d):
     """Equal magnitudes fill the narrow sums of byte products as far as they can be filled."""
     return random.choice([-1, 1], (n, 1)) * (1 + 0.02 * random.standard_normal((n, d)))

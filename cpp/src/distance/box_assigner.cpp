@@ -70,6 +70,7 @@ class BoxAssigner final : public Assigner {
       const double own = square(c);
       const double lead = own - least - 2 * (half * (centers_[c] - centers_[best]).abs()).sum();
       kept[survivors] = c;
+      // The factor 4 comes first, so that it can overflow.
       survivors += lead > 0x1p-42 * (4 * (own + reach)) ? 0 : 1;
     }
     return survivors;

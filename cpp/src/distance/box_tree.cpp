@@ -68,7 +68,10 @@ std::vector<BoxTree::Split> BoxTree::choose_splits(Team& team) const {
         Point* const middle = first + size / 2;
         std::nth_element(first, middle, first + size, before);
         const Point& below = *std::max_element(first, middle, before);
-        splits[nodes + i] = {feature, below[feature] / 2 + (*middle)[feature] / 2};
+        // A tie at the top would leave the second child empty.
+        const double highest = std::nextafter(box.high[feature], box.low[feature]);
+        splits[nodes + i] = {feature,
+                             std::min(highest, below[feature] / 2 + (*middle)[feature] / 2)};
       }
     });
   }

@@ -17,8 +17,8 @@ class BoxTree {
   using Point = Eigen::Array<double, kMostCols, 1>;  // Padded with zeros.
 
   struct Box {
-    Point low = Point::Constant(INFINITY);
-    Point high = Point::Constant(-INFINITY);
+    Point low = Point::Constant(HUGE_VAL);
+    Point high = Point::Constant(-HUGE_VAL);
   };
 
   // Whether a tree can hold these rows in that memory, an assigner's share included, and is likely

@@ -14,8 +14,7 @@ constexpr Index kEstimatesPerPackedWord = 2;
 template <class T>
 class CodedScreen final : public Screen {
  public:
-  CodedScreen(const FramedRows<T>& framed, const kernels::Coding& coding, double bytes_to_keep,
-              Team& team)
+  CodedScreen(const FramedRows<T>& framed, const kernels::Coding& coding, bool keep, Team& team)
       : framed_(framed),
         rows_(framed.rows),
         coding_(coding),
@@ -23,7 +22,7 @@ class CodedScreen final : public Screen {
         words_(ceil_div(cols_, coding.per_word)),
         row_record_(words_ + kCodeFields),
         center_record_(row_record_ + ceil_div(words_, kernels::kRunWords)),
-        kept_(bytes_to_code(rows_, coding) <= bytes_to_keep) {
+        kept_(keep) {
     if (kept_) keep_codes(team);
   }
 
@@ -134,7 +133,8 @@ class CodedScreen final : public Screen {
   // One coarse centre would loosen its whole group's bounds. So the group's error is that of its
   // ordinary centres, and what another has beyond it comes off that centre's own estimates.
   void weigh_center_errors(const Groups& groups) {
-    const float ordinary = &coding_ == &table_.bytes ? 1.25F : 8;
+    // Times the group's median. Shorts are so fine that a wide margin costs less than discounting.
+    const float ordinary = coding_.per_word > 2 ? 1.25F : 8;
     group_errors_.resize(groups.count());
     excess_.resize(groups.order.size());
     const auto error = [&](Index place) { return centers_[place][words_ + kernels::kResidual]; };
@@ -209,14 +209,13 @@ double bytes_to_code(const Rows& rows, const kernels::Coding& coding) {
 
 template <class T>
 std::unique_ptr<Screen> make_coded_screen(const FramedRows<T>& framed,
-                                          const kernels::Coding& coding, double bytes_to_keep,
-                                          Team& team) {
-  return std::make_unique<CodedScreen<T>>(framed, coding, bytes_to_keep, team);
+                                          const kernels::Coding& coding, bool keep, Team& team) {
+  return std::make_unique<CodedScreen<T>>(framed, coding, keep, team);
 }
 
 template std::unique_ptr<Screen> make_coded_screen(const FramedRows<float>&, const kernels::Coding&,
-                                                   double, Team&);
+                                                   bool, Team&);
 template std::unique_ptr<Screen> make_coded_screen(const FramedRows<double>&,
-                                                   const kernels::Coding&, double, Team&);
+                                                   const kernels::Coding&, bool, Team&);
 
 }  // namespace effclust

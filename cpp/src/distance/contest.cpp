@@ -170,7 +170,6 @@ void Contest::settle_rows(const Index* ids, Index count) {
   pair_centers_.clear();
   for (Index i = 0; i < count; ++i) {
     const Index row = ids[i] - block.first;
-    rows_.require_finite(squares[i]);
     crown(row, {leaders[i], squares[i]});
     for (Index d = std::exchange(last_doubts_[row], -1); d >= 0; d = doubts_[d].previous) {
       if (doubts_[d].center == leaders[i] || dismiss(doubts_[d])) continue;
@@ -183,16 +182,16 @@ void Contest::settle_rows(const Index* ids, Index count) {
   ruler_->measure(pair_rows_.data(), pair_centers_.data(), pairs, pair_squares);
   effort_.measured += count + pairs;
 
-  for (Index i = 0, p = 0; p < pairs; ++i) {
+  for (Index i = 0, p = 0; i < count; ++i) {
     const Index row = ids[i] - block.first;
     Candidate best{leaders[i], squares[i]};
     for (; p < pairs && pair_rows_[p] == ids[i]; ++p) {
       Candidate other{pair_centers_[p], pair_squares[p]};
-      rows_.require_finite(other.square);
       if (other.center == best.center) continue;
       if (ruler_->beats(ids[i], other, best)) std::swap(other, best);
       concede(row, other.center, below(other.square));
     }
+    rows_.require_finite(best.square);
     if (best.center != leaders[i]) crown(row, best);
   }
 }

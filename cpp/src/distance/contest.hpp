@@ -19,7 +19,7 @@ struct Standings {
 };
 
 // One worker's state. A row is `open`ed against one group and then `challenge`d by others; once
-// `settle` returns, its label is the nearest of all those centres, and its bounds hold.
+// `finish` returns, its label is the nearest of all those centres, and its bounds hold.
 class Contest {
  public:
   // `group_of` gives each centre's group.
@@ -31,7 +31,7 @@ class Contest {
   void load(const Index* rows, Index count);
   void open(Index group);
   void challenge(Index group);
-  // Gives a rough count of the cycles spent since `begin`.
+  // Settles all doubts, reports to the screen, and gives a rough count of the cycles since `begin`.
   double finish();
 
  private:

@@ -71,7 +71,7 @@ class DenseRuler final : public Ruler {
 class FloatRuler final : public Ruler {
  public:
   FloatRuler(const DenseRows<float>& rows, MatrixView<double> centers, Team& team)
-      : Ruler(static_cast<double>(centers.cols / 16 + 24) * 0x1.1p-24),
+      : Ruler((static_cast<double>(centers.cols) / 16 + 24) * 0x1.1p-24),
         rows_(rows),
         exact_(rows, centers),
         centers_(centers.rows * centers.cols) {
@@ -79,7 +79,7 @@ class FloatRuler final : public Ruler {
       for (Index c = range.begin; c < range.end; ++c) {
         float* narrow = &centers_[c * centers.cols];
         std::copy_n(centers.row(c), centers.cols, narrow);
-        // That leaves a centre with more digits to the exact distance.
+        // NaN sends a centre that floats cannot hold to the exact distance.
         if (!std::equal(narrow, narrow + centers.cols, centers.row(c))) narrow[0] = NAN;
       }
     });

@@ -114,7 +114,7 @@ class Ladder final : public Screen {
     const auto add = [&](const kernels::Coding& coding) {
       const bool kept = rungs_.empty() && can_keep(coding);
       if (!kept && plan_.centers < kCentersToRepayCoding) return;
-      rungs_.push_back(make_coded_screen(framed_, coding, kept ? plan_.bytes_to_keep : 0, team));
+      rungs_.push_back(make_coded_screen(framed_, coding, kept, team));
     };
     const bool codable = kernels::kFewestCodedCols <= cols && cols <= kernels::kMostCodedCols;
     if (codable && with_bytes) add(table_.bytes);

@@ -24,12 +24,10 @@ struct FramedRows {
 template <class T>
 std::unique_ptr<Screen> make_float_screen(const FramedRows<T>& framed);
 
-// Products of integers. The rows' codes are kept if they fit in `bytes_to_keep`, and else made
-// afresh for each use.
+// Products of integers. The rows' codes are kept, or else made afresh for each use.
 template <class T>
 std::unique_ptr<Screen> make_coded_screen(const FramedRows<T>& framed,
-                                          const kernels::Coding& coding, double bytes_to_keep,
-                                          Team& team);
+                                          const kernels::Coding& coding, bool keep, Team& team);
 double bytes_to_code(const Rows& rows, const kernels::Coding& coding);
 
 // Starts with the fastest of those that suits the rows, and steps down to finer ones where it

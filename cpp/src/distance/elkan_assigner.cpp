@@ -93,7 +93,6 @@ class ElkanAssigner final : public Assigner {
 
     double best = 0;
     ruler.measure(&row, &label, 1, &best);
-    rows_.require_finite(best);
     upper_[row] = bound_above(best, scale_);
     lower[label] = bound_below(best, scale_);
 
@@ -108,6 +107,7 @@ class ElkanAssigner final : public Assigner {
         upper_[row] = bound_above(best, scale_);
       }
     }
+    rows_.require_finite(best);
   }
 
   const Rows& rows_;

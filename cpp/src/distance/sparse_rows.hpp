@@ -36,7 +36,7 @@ class SparseRows final : public Rows {
         data_);
   }
 
-  // The length of the longest row.
+  // The largest magnitude of any entry.
   [[nodiscard]] double reach() const { return reach_; }
 
   void read_batch(const Index* rows, Index count, double* out) const override;

@@ -5,14 +5,10 @@
 namespace effclust {
 namespace {
 
-// Offsets are taken from a neighbouring centre while the centres' spread is at most 32 times the
-// rows' distance from them, which costs under two digits.
-constexpr double kMostSquaredSpread = 1024;
-
 template <class T>
 struct Workspace {
   Workspace(Index k, Index cols)
-      : tiles(kBatch * cols), squares(k * kStride), pulls(k * kStride), sums(k * (cols + 1)) {}
+      : tiles(kBatch * cols), squares(k * kStride), pulls(k * kStride), sums(k * cols) {}
   Buffer<T> tiles;
   Buffer<T> squares;
   Buffer<T> pulls;
@@ -28,10 +24,6 @@ Pull pull_in(const DenseRows<T>& rows, const Weights& weights, MatrixView<double
   const std::vector<T> values(centers.data, centers.row(k));
   std::vector<const T*> points(k);
   for (Index c = 0; c < k; ++c) points[c] = &values[c * cols];
-
-  double spread = 0;  // The greatest squared distance from the first centre to another.
-  for (Index c = 1; c < k; ++c)
-    spread = std::max(spread, exact_square(centers.row(0), centers.row(c), cols));
 
   // Wide rows are packed a tile at a time, which leaves room in the cache for the batch itself.
   const Index pack_rows = cols < kBatch ? kBatch : kernels.tile_rows;
@@ -52,8 +44,7 @@ Pull pull_in(const DenseRows<T>& rows, const Weights& weights, MatrixView<double
       const int count = fetched.size();
       T batch_weights[kBatch] = {};
       weights.write(batch, batch_weights);
-      const double weight = weights.total(batch);
-      part.weight += weight;
+      part.weight += weights.total(batch);
       for_each_block({0, count}, pack_rows, [&](Range rows_to_pack) {
         const int size = static_cast<int>(rows_to_pack.size());
         kernels.pack(fetched.data() + rows_to_pack.begin, size, cols, {}, work.tiles.data());
@@ -65,10 +56,9 @@ Pull pull_in(const DenseRows<T>& rows, const Weights& weights, MatrixView<double
       part.objective += totals.objective;
       part.sharpness += totals.sharpness;
       if (!out) {
-        const bool loose = kMostSquaredSpread * totals.objective >= weight * spread;
-        return kernels.pull({fetched.data(), work.tiles.data(), count, cols, values.data(), k,
-                             work.pulls.data(), loose},
-                            work.sums.data(), part.offsets.row(0), part.totals.data());
+        return kernels.pull(
+            {fetched.data(), work.tiles.data(), count, cols, values.data(), k, work.pulls.data()},
+            work.sums.data(), part.offsets.row(0), part.totals.data());
       }
       std::visit(
           [&](auto* memberships) {

@@ -115,7 +115,7 @@ EIGEN_ALWAYS_INLINE void write_code(const float* values, Index cols, float step,
   // To the measured residual go the rounding of that measure, at most 2^16 u of it, and of the
   // row's place in the frame, a few u of its length.
   const float residual =
-      1.01F * __builtin_sqrtf(predux(residuals)) + 0x1p-21F * 46'000 * step + 0x1p-60F;
+      1.01F * __builtin_sqrtf(predux(residuals)) + 0x1p-21F * WideSums::kLongest * step + 0x1p-60F;
   code[words + kStep] = step;
   code[words + kSquaredNorm] = square;
   code[words + kResidual] = square + residual < kLongestSquared ? residual : INFINITY;

@@ -72,54 +72,48 @@ FuzzyTotals memberships(double m, T* squares, T* pulls, Index stride, int rows, 
                                                                          rows, k, weights);
 }
 
-// Features lie across the lanes. A panel of centres sums offsets from its first one, so that a row
-// needs one subtraction for all of them. The last packets repeat some of the work before them.
-template <int kCenters, class T>
-EIGEN_DONT_INLINE void pull_panel(const Pulling<T>& batch, Index first, const T* totals, T* out) {
-  using P = Packet<T>;
-  const Index cols = batch.cols;
-  const int count = batch.count;
-  const T* centers = batch.centers + first * cols;
-  const T* pulls = batch.pulls + first * kStride;
-  const auto for_each_sum = [](const auto& visit) {
-#pragma GCC unroll 32
-    for (int i = 0; i < 2 * kCenters; ++i) visit(i / 2, i % 2);
-  };
-  // Rows mostly follow each other in memory, and each panel fetches its share of the next batch.
-  const Index pace = 2 * static_cast<Index>(sizeof(P)) * kCenters / batch.k;
-  const char* upcoming = reinterpret_cast<const char*>(batch.rows[batch.count - 1] + cols +
-                                                       batch.count * cols * first / batch.k);
-  for (Index next = 0; next < cols; next += 2 * kLanes<T>) {
-    const Index at[2] = {lesser(next, cols - kLanes<T>),
-                         lesser(next + kLanes<T>, cols - kLanes<T>)};
-    const P origin[2] = {load(centers + at[0]), load(centers + at[1])};
-    P sums[kCenters][2];
-    for_each_sum([&](int c, int h) { sums[c][h] = splat<T>(0); });
-    for (int r = 0; r < count; ++r) {
-      fetch_ahead(upcoming += pace);
-      const T* row = batch.rows[r];
-      const P x[2] = {psub(load(row + at[0]), origin[0]), psub(load(row + at[1]), origin[1])};
-      for_each_sum([&](int c, int h) {
-        sums[c][h] = pmadd(x[h], pload1<P>(pulls + c * kStride + r), sums[c][h]);
-      });
-    }
-    for_each_sum([&](int c, int h) {
-      const P apart = psub(load(centers + c * cols + at[h]), origin[h]);
-      pstoreu(out + (first + c) * cols + at[h],
-              pnmadd(apart, splat(totals[first + c]), sums[c][h]));
-    });
-  }
-}
-
+// Features lie across the lanes. The last packets, and the last panel of centres, repeat some of
+// the work before them. Each centre takes its own differences: with an origin shared among several,
+// a tight cluster would lose its digits to a distant one.
 template <class T>
-void pull_wide(const Pulling<T>& batch, const T* totals, T* out) {
-  constexpr decltype(&pull_panel<1, T>) kPanels[] = {
-      pull_panel<1, T>, pull_panel<2, T>, pull_panel<3, T>, pull_panel<4, T>, pull_panel<5, T>};
-  const Index widest = batch.may_share_origins ? sizeof kPanels / sizeof *kPanels : 1;
-  for (Index first = 0, panels = (batch.k + widest - 1) / widest; panels > 0; --panels) {
-    const Index width = (batch.k - first) / panels;
-    kPanels[width - 1](batch, first, totals, out);
-    first += width;
+void pull_wide(const Pulling<T>& batch, T* out) {
+  const auto [rows, tiles, count, cols, centers, k, pulls] = batch;
+  using P = Packet<T>;
+  constexpr int kCenters = 3 * kRegisters / 16;
+  // Rows mostly follow each other in memory, so the next batch is fetched at an even pace.
+  const char* upcoming = reinterpret_cast<const char*>(rows[count - 1] + cols);
+  const Index pace = 2 * static_cast<Index>(sizeof(P)) / ((k + kCenters - 1) / kCenters);
+  for (Index next = 0; next < cols; next += 2 * kLanes<T>) {
+    const Index low = lesser(next, cols - kLanes<T>);
+    const Index high = lesser(next + kLanes<T>, cols - kLanes<T>);
+    for (Index first = 0; first < k; first += kCenters) {
+      const Index top = first + kCenters <= k || k < kCenters ? first : k - kCenters;
+      P center[kCenters][2];
+      P sum[kCenters][2];
+      Index at[kCenters];
+#pragma GCC unroll 8
+      for (int p = 0; p < kCenters; ++p) {
+        at[p] = lesser(top + p, k - 1);
+        center[p][0] = load(centers + at[p] * cols + low);
+        center[p][1] = load(centers + at[p] * cols + high);
+        sum[p][0] = sum[p][1] = splat<T>(0);
+      }
+      for (int r = 0; r < count; ++r) {
+        const P x[2] = {load(rows[r] + low), load(rows[r] + high)};
+        fetch_ahead(upcoming += pace);
+#pragma GCC unroll 8
+        for (int p = 0; p < kCenters; ++p) {
+          const P pull = pload1<P>(pulls + at[p] * kStride + r);
+          sum[p][0] = pmadd(psub(x[0], center[p][0]), pull, sum[p][0]);
+          sum[p][1] = pmadd(psub(x[1], center[p][1]), pull, sum[p][1]);
+        }
+      }
+#pragma GCC unroll 8
+      for (int p = 0; p < kCenters; ++p) {
+        pstoreu(out + at[p] * cols + low, sum[p][0]);
+        pstoreu(out + at[p] * cols + high, sum[p][1]);
+      }
+    }
   }
 }
 
@@ -155,15 +149,14 @@ void pull_narrow(const Pulling<T>& batch, T* out) {
 
 template <class T>
 void pull(const Pulling<T>& batch, T* scratch, double* offsets, double* totals) {
-  T* own_totals = scratch + batch.k * batch.cols;
   for (Index c = 0; c < batch.k; ++c) {
     Packet<T> total = splat<T>(0);
     for (int r = 0; r < batch.count; r += kLanes<T>)
       total = padd(total, load(batch.pulls + c * kStride + r));
-    totals[c] += own_totals[c] = predux(total);
+    totals[c] += predux(total);
   }
   if (batch.cols >= kLanes<T>) {
-    pull_wide(batch, own_totals, scratch);
+    pull_wide(batch, scratch);
   } else if (batch.cols % 3 == 0) {
     pull_narrow<3>(batch, scratch);
   } else {

@@ -30,8 +30,8 @@ EIGEN_ALWAYS_INLINE auto narrowed(Ints lanes) {
     return _mm_cvtsi128_si64(_mm_shuffle_epi8(shorts, _mm_set1_epi64x(0x0e0c0a0806040200)));
   }
 #else
-  typedef Stored Narrow
-      __attribute__((vector_size(sizeof(Stored) * kLanes<float>)));  // NOLINT(modernize-use-using)
+  // NOLINTNEXTLINE(modernize-use-using): g++ drops the attribute from a dependent alias.
+  typedef Stored Narrow __attribute__((vector_size(sizeof(Stored) * kLanes<float>)));
   return __builtin_convertvector(as<Sums32>(preinterpret<Floats>(lanes)), Narrow);
 #endif
 }

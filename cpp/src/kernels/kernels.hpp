@@ -121,8 +121,6 @@ struct Pulling {
   const T* centers;
   Index k;
   const T* pulls;  // kStride apart.
-  // Faster, but rounding then grows with the distances between the centres.
-  bool may_share_origins;
 };
 
 // Some of the points that lie `stride` values apart.
@@ -189,7 +187,7 @@ struct TypedKernels {
                              const T* weights);
 
   // Adds pull * (row - center) to each centre's `offsets`, and the pulls to its total. `scratch` is
-  // as large as those two together.
+  // as large as the centres.
   void (*pull)(const Pulling<T>& batch, T* scratch, double* offsets, double* totals);
 
   void (*stripe_maxima)(const T* values, Index count, T* maxima);
@@ -235,8 +233,9 @@ struct Kernels {
   double (*exact_nearest)(const double* values, Index stride, int rows, Index cols,
                           const Shortlist& points, std::int32_t* nearest);
 
-  // The squared distance of each pair in floats. It errs by a factor of at most 1 + (cols / 16 +
-  // 24) 2^-24, or is NaN where it left their range. Rows need at least a batch of features.
+  // The squared distance of each pair in floats, or NaN where it left their range. With 16 partial
+  // sums or more, it errs by a share of at most (cols / 16 + 24) 2^-24. Rows need a batch of
+  // features.
   void (*rough_squares)(const float* const* rows, const float* const* points, int count, Index cols,
                         double* squares);
 
