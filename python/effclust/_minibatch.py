@@ -30,7 +30,8 @@ class MiniBatchKMeans(BaseKMeans):
     max_iter : int, default=100
         The most epochs.
     batch_size : int, default=1024
-        Rows drawn, by weight, for each step.
+        Rows drawn for each step. Draws favour small and loose clusters, with weights that undo
+        that, and one step on all rows ends the fit.
     compute_labels : bool, default=True
         Whether to keep ``labels_``.
     tol : float, default=0.0

@@ -8,7 +8,7 @@
 namespace effclust {
 
 struct MiniBatchOptions : CenterOptions {
-  /// Rows drawn, by weight, for each step. It is at most the number of rows.
+  /// Rows drawn for each step. It is at most the number of rows.
   Index batch_size = 1024;
   /// The most epochs, each as many steps as hold the number of rows.
   int max_iter = 100;
@@ -40,7 +40,9 @@ struct MiniBatchResult : KMeansResult {
   MiniBatchState state;
 };
 
-/// The result's labels and inertia are exact, and `iterations` counts the epochs begun.
+/// Draws favour small and loose clusters, with weights that undo that, and one step on all rows
+/// ends the fit. The result's labels and inertia are exact, and `iterations` counts the epochs
+/// begun.
 MiniBatchResult minibatch_kmeans(const Dataset& data, const MiniBatchOptions& options);
 
 /// One step from `state` on all of `batch`, and the batch's labels and inertia after it. The first

@@ -10,8 +10,8 @@
 namespace effclust {
 namespace {
 
-// Without bounds, groups only keep a batch's estimates in cache.
-constexpr Index kPlainGroupSize = 128;
+// Without bounds, groups only keep a batch's estimates in cache. Large ones raise fewer doubts.
+constexpr Index kPlainGroupSize = 512;
 constexpr Index kPlainBlockRows = 512;
 // With them, a block must be long for its few surviving rows to fill batches.
 constexpr Index kBoundedBlockRows = 4096;
