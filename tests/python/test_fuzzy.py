@@ -14,7 +14,9 @@ from recipes import FOUR, assert_groups, column, groups, rng
 @pytest.mark.filterwarnings("ignore:The clusters have collapsed")
 @pytest.mark.parametrize(("dtype", "tolerance"), [("f4", 2e-4), ("f8", 1e-10)])
 @pytest.mark.parametrize("m", [1.3, 2, 3.5])
-@pytest.mark.parametrize(("d", "k"), [(1, 2), (3, 7), (5, 1), (7, 3), (21, 13), (70, 9)])
+@pytest.mark.parametrize(
+    ("d", "k"), [(1, 2), (3, 7), (5, 1), (7, 3), (21, 13), (70, 9), (37, 2), (90, 14)]
+)
 def test_steps_match_scikit_fuzzy(d, k, m, dtype, tolerance):
     X = groups(3 * rng().standard_normal((k, d)), 1001 // k, 1.0, dtype)
     init = X[:k] + np.array(0.5, dtype)
@@ -60,6 +62,24 @@ def test_a_tight_cluster_keeps_its_digits_beside_a_wide_and_distant_one(order):
     X = X.reshape(-1, 16).astype("f4")
     model = FuzzyCMeans(2, m=1.2, init=init, max_iter=4, tol=0).fit(X)
     assert_allclose(model.cluster_centers_, oracles.fuzzy_steps(X, init, 1.2, 4), 1e-6, 1e-8)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "scale"), [("f4", 1e-5), ("f4", 1), ("f4", 1e12), ("f8", 1e-100), ("f8", 1e100)]
+)
+@pytest.mark.parametrize("d", [2, 9, 40])
+def test_steps_from_rows_are_the_same_at_any_scale(d, dtype, scale):
+    X = groups(3 * rng().standard_normal((5, d)), 300, 1.0)
+    scaled = (X * scale).astype(dtype)
+    model = FuzzyCMeans(5, m=2, init=scaled[:5], max_iter=3, tol=0).fit(scaled)
+    expected = oracles.fuzzy_steps(X, X[:5] + 1e-9, 2, 3)
+    assert_allclose(model.cluster_centers_ / scale, expected, atol=1e-5)
+
+
+def test_a_constant_column_stays_exact():
+    X = np.insert(groups(3 * rng().standard_normal((4, 40)), 500, 1.0), 7, 1.7e18 + 256, axis=1)
+    model = FuzzyCMeans(4, m=2, random_state=0).fit(X)
+    assert_array_equal(model.cluster_centers_[:, 7], X[0, 7])
 
 
 def test_rows_on_a_centre_belong_to_it():

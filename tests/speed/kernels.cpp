@@ -112,7 +112,7 @@ void time_kernels(const kernels::Kernels& table, const Buffer<float>& large, Ind
       computing(term == kernels::Term::kSquare ? "float32 differences" : "float32 products", floats,
                 [&] {
                   table.f32.compare(term, tiles.data(), kBatch, cols, rows.data(), kPoints,
-                                    out.data(), kStride);
+                                    out.data(), kStride, {});
                 });
     }
     for (const kernels::Coding* coding : {&table.shorts, &table.bytes}) {

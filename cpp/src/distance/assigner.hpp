@@ -43,6 +43,10 @@ void require_room_for_elkan(Index rows, Index n_centers);
 // Rules centres out for whole boxes of rows.
 std::unique_ptr<Assigner> make_box_assigner(const BoxTree& tree, Team& team);
 
+// Leaves out repeated centres while there are many, and then hands over to `usual` for good.
+std::unique_ptr<Assigner> skip_twins(std::unique_ptr<Assigner> usual, const Rows& rows,
+                                     Screen& screen, Team& team);
+
 // One assignment.
 std::vector<Label> nearest(const Rows& rows, MatrixView<double> centers, Team& team);
 

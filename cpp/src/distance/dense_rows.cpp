@@ -175,6 +175,10 @@ void DenseRows<T>::Fetched::fetch(const DenseRows& from, const RowAt& row_at) {
     const int count = count_;
     if (from.selection_ == nullptr) {
       for (int i = 0; i < count; ++i) pointers_[i] = view.row(row_at(i));
+      if (count > 1 && row_at(count - 1) - row_at(0) == count - 1) {
+        ahead_ = {reinterpret_cast<const char*>(pointers_[count - 1] + view.cols),
+                  count * view.cols * static_cast<Index>(sizeof(T))};
+      }
     } else {
       for (int i = 0; i < count; ++i) pointers_[i] = view.row(from.source(row_at(i)));
     }

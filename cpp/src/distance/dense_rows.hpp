@@ -18,6 +18,8 @@ class DenseRows final : public Rows {
 
     [[nodiscard]] const T* const* data() const { return pointers_; }
     [[nodiscard]] int size() const { return count_; }
+    // As many rows again, if these follow each other where they are stored.
+    [[nodiscard]] kernels::Ahead ahead() const { return ahead_; }
 
    private:
     template <class RowAt>
@@ -25,6 +27,7 @@ class DenseRows final : public Rows {
 
     const T* pointers_[kBatch];
     int count_;
+    kernels::Ahead ahead_{};
     Buffer<T> converted_;
   };
 

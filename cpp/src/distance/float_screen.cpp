@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "distance/dense_screen.hpp"
 #include "kernels/dispatch.hpp"
 
@@ -40,11 +42,12 @@ class FloatScreen final : public Screen {
     batch.rows = rows;
     batch.size = count;
     float* tiles = batch.tiles.room_for(kBatch * cols_);
-    typed_.pack_floats(typename DenseRows<T>::Fetched(framed_.rows, rows, count).data(), count,
-                       cols_, framed_.frame(), tiles);
+    const typename DenseRows<T>::Fetched fetched(framed_.rows, rows, count);
+    batch.ahead = fetched.ahead();
+    typed_.pack_floats(fetched.data(), count, cols_, framed_.frame(), tiles);
     const float* zeros = zeros_.data();
     floats_.compare(kernels::Term::kAbsolute, tiles, count, cols_, &zeros, 1, batch.errors.absolute,
-                    0);
+                    0, {});
     for (int i = 0; i < count; ++i) {
       batch.errors.absolute[i] = 0x1p-22F * batch.errors.absolute[i] + kUnderflow;
       batch.errors.squared[i] = 0;
@@ -58,7 +61,7 @@ class FloatScreen final : public Screen {
     const Range places = block_of(length(centers_), group_size_, group);
     floats_.compare(kernels::Term::kSquare, batch.tiles.data(), batch.size, cols_,
                     &centers_[places.begin], static_cast<int>(places.size()), batch.squares.data(),
-                    kStride);
+                    kStride, std::exchange(batch.ahead, {}));
   }
 
  private:

@@ -17,6 +17,9 @@ constexpr Index kPlainBlockRows = 512;
 constexpr Index kBoundedBlockRows = 4096;
 // Gaps between centres save a step up to a tenth of its time, and may cost this share of it.
 constexpr double kShareForGaps = 0.02;
+// Bounds that make a step this many times as costly rest until the drift falls to the given share.
+constexpr double kCostToRest = 1.15;
+constexpr double kCalmerToRetry = 0.6;
 
 class GroupedAssigner final : public Assigner {
  public:
@@ -40,7 +43,9 @@ class GroupedAssigner final : public Assigner {
   }
 
   void assign(MatrixView<double> centers, Label* labels) override {
-    const bool warm = keep_bounds_ && follow(centers);
+    const bool followed = keep_bounds_ && follow(centers);
+    const double drift = std::accumulate(group_drifts_.begin(), group_drifts_.end(), 0.0);
+    const bool warm = followed && drift <= most_useful_drift_;
     screen_.set_centers(centers, groups_, team_);
     if (warm) measure_gaps(centers);
     const auto ruler = rows_.rough_ruler(centers, team_);
@@ -58,6 +63,11 @@ class GroupedAssigner final : public Assigner {
       cycles += static_cast<Index>(worker.contest.finish());
     });
     cycles_per_row_ = static_cast<double>(cycles) / static_cast<double>(rows_.size());
+    if (!warm) {
+      cycles_when_cold_ = cycles_per_row_;
+    } else if (cycles_per_row_ > kCostToRest * cycles_when_cold_) {
+      most_useful_drift_ = kCalmerToRetry * drift;
+    }
   }
 
  private:
@@ -196,6 +206,8 @@ class GroupedAssigner final : public Assigner {
   std::vector<float> group_drifts_;
   Matrix<float> gaps_;
   double cycles_per_row_ = 0;
+  double cycles_when_cold_ = 0;
+  double most_useful_drift_ = INFINITY;
   PerWorker<Worker> workers_;
 };
 

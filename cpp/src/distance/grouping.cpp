@@ -84,7 +84,7 @@ Matrix<float> gaps_to_groups(MatrixView<double> centers, const Groups& groups, d
       const Range places = groups.places(group);
       kernels.compare(kernels::Term::kSquare, tiles.data(), width, centers.cols,
                       &members[places.begin], static_cast<int>(places.size()), squares.data(),
-                      kStride);
+                      kStride, {});
       Eigen::Map<Eigen::ArrayXXd, 0, Eigen::OuterStride<kStride>> table(squares.data(), width,
                                                                         places.size());
       for (Index p = 0; p < places.size(); ++p) {

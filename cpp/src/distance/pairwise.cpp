@@ -46,7 +46,7 @@ void PackedRows<T>::measure(const DenseRows<T>& others, Range points, Range colu
 
   const typename DenseRows<T>::Fetched fetched(others, points);
   kernels.compare(term, &tiles_[columns.begin * rows_.cols()], width, rows_.cols(), fetched.data(),
-                  fetched.size(), out, stride);
+                  fetched.size(), out, stride, {});
   std::uint64_t doubtful = kernels.finish(finish, out, fetched.size(), width, stride);
   for (int i = 0; doubtful != 0; ++i, doubtful >>= 1) {
     for (Index j = 0; (doubtful & 1) != 0 && j < width; ++j) {

@@ -35,6 +35,7 @@ struct Batch {
   bool has_errors = false;
   const float* codes[kBatch] = {};
   GrowingBuffer<float> tiles;
+  kernels::Ahead ahead{};
 
   // Sparse rows.
   std::vector<kernels::SparseEntry> entries;

@@ -98,7 +98,7 @@ class Sweeper {
       for_each_block(side, kWidth, [&](Range part) {
         kernels_.f64.compare(kernels::Term::kProduct, &tiles_[part.begin * size],
                              static_cast<int>(part.size()), size, own,
-                             static_cast<int>(rows.size()), block, kBlockStride);
+                             static_cast<int>(rows.size()), block, kBlockStride, {});
         for (Index i = 0; i < rows.size(); ++i) {
           double* row = matrix_ + (rows.begin + i) * n_ + part.begin;
           std::transform(row, row + part.size(), block + i * kBlockStride, row, std::plus());

@@ -1,73 +1,170 @@
 #include "fuzzy/pull.hpp"
 
+#include <limits>
+#include <utility>
+
 #include "kernels/dispatch.hpp"
 
 namespace effclust {
 namespace {
 
+// Sums in the rows' own type are added to those in float64 after this many rows.
+constexpr Index kRunRows = 16 * kBatch;
+// From this many features for each centre, packing a row costs more than it saves.
+constexpr Index kColsToSkipPacking = 6;
+// With rows of more bytes, a batch and the next would crowd each other out of L2.
+constexpr std::size_t kWidestForFullBatch = 2560;
+
+// The centres, in the rows' type.
 template <class T>
-struct Workspace {
-  Workspace(Index k, Index cols)
-      : tiles(kBatch * cols), squares(k * kStride), pulls(k * kStride), sums(k * cols) {}
-  Buffer<T> tiles;
-  Buffer<T> squares;
-  Buffer<T> pulls;
-  Buffer<T> sums;
+struct Targets {
+  explicit Targets(MatrixView<double> centers)
+      : k(centers.rows), cols(centers.cols), values(k * cols), points(k), too_close(k) {
+    std::copy_n(centers.data, k * cols, values.data());
+    for (Index c = 0; c < k; ++c) points[c] = &values[c * cols];
+    // Offsets that are taken by way of another centre then keep about three quarters of their
+    // digits.
+    const double share = std::sqrt(std::numeric_limits<T>::epsilon());
+    for (Index c = 1; c < k; ++c) {
+      too_close[c] = share * exact_square(centers.row(c), centers.row(c - 1), cols);
+    }
+  }
+
+  Index k;
+  Index cols;
+  Buffer<T> values;
+  std::vector<const T*> points;
+  std::vector<double> too_close;
+};
+
+// One worker's way through its batches.
+template <class T>
+class Puller {
+ public:
+  Puller(const DenseRows<T>& rows, const Weights& weights, const Targets<T>& targets, double m)
+      : rows_(rows),
+        weights_(weights),
+        targets_(targets),
+        m_(m),
+        k_(targets.k),
+        cols_(targets.cols),
+        narrow_(cols_ < kernels_.tile_rows),
+        batch_rows_(cols_ * sizeof(T) > kWidestForFullBatch ? kBatch / 2 : kBatch),
+        tiles_(kBatch * cols_),
+        squares_(k_ * kStride),
+        pulls_(k_ * kStride),
+        totals_(k_),
+        offsets_(k_ * cols_ * (narrow_ ? kernels_.lanes : 1)) {}
+
+  void pull(Range run, Pull& sums) {
+    for_each_block(run, batch_rows_, [&](Range range) {
+      const Fetched fetched(rows_, range);
+      // Each of the two long kernels fetches half of the next batch.
+      const auto [next, bytes] = fetched.ahead();
+      const kernels::FuzzyBatch<T> batch = measure(fetched, range, {next, bytes / 2});
+      kernels::FuzzyTotals totals{};
+      if (m_ != 2 || !kernels_.pulls_for_two(squares_.data(), pulls_.data(), batch.count, k_,
+                                             batch_weights_, totals)) {
+        totals = memberships(batch.count);
+      }
+      kernels_.pull(batch, pulls_.data(), totals.nearest, offsets_.data(), totals_.data(),
+                    {next + bytes / 2, bytes / 2});
+      sums.objective += totals.objective;
+      sums.sharpness += totals.sharpness;
+      for (Index c = 0; c < k_; ++c) sums.totals[c] += totals_[c];
+    });
+    T* offset = offsets_.data();
+    for (double& sum : sums.offsets.values) {
+      if (!narrow_) sum += std::exchange(*offset++, 0);
+      for (int l = 0; narrow_ && l < kernels_.lanes; ++l) sum += std::exchange(*offset++, 0);
+    }
+  }
+
+  template <class Out>
+  void write(Range run, Pull& sums, Out* out) {
+    out += run.begin * k_;
+    for_each_block(run, batch_rows_, [&](Range range) {
+      const Fetched fetched(rows_, range);
+      const int count = measure(fetched, range, fetched.ahead()).count;
+      sums.objective += memberships(count).objective;
+      for (int i = 0; i < count; ++i) {
+        for (Index c = 0; c < k_; ++c) *out++ = static_cast<Out>(squares_[c * kStride + i]);
+      }
+    });
+  }
+
+ private:
+  using Fetched = typename DenseRows<T>::Fetched;
+
+  // Leaves the batch's squared distances and weights.
+  kernels::FuzzyBatch<T> measure(const Fetched& fetched, Range range, kernels::Ahead ahead) {
+    const int count = fetched.size();
+    const kernels::FuzzyBatch<T> batch{
+        fetched.data(),           tiles_.data(), count, cols_, targets_.values.data(), k_,
+        targets_.too_close.data()};
+    weights_.write(range, batch_weights_);
+    std::fill(batch_weights_ + count, batch_weights_ + kBatch, 0);
+    if (!narrow_ && cols_ >= kColsToSkipPacking * k_) {
+      kernels_.squares_in_place(batch, squares_.data(), ahead);
+      return batch;
+    }
+    // Wide rows are packed a tile at a time, which leaves room in the cache for the batch itself.
+    const Index part_rows = cols_ < kBatch ? kBatch : kernels_.tile_rows;
+    const Index row_bytes = ahead.bytes / count;
+    for_each_block({0, count}, part_rows, [&](Range part) {
+      const int size = static_cast<int>(part.size());
+      kernels_.pack(batch.rows + part.begin, size, cols_, {}, tiles_.data());
+      kernels_.compare(kernels::Term::kSquare, tiles_.data(), size, cols_, targets_.points.data(),
+                       static_cast<int>(k_), &squares_[part.begin], kStride,
+                       {ahead.begin + part.begin * row_bytes, size * row_bytes});
+    });
+    return batch;
+  }
+
+  kernels::FuzzyTotals memberships(int count) {
+    return kernels_.memberships(m_, squares_.data(), pulls_.data(), kStride, count, k_,
+                                batch_weights_);
+  }
+
+  const kernels::TypedKernels<T>& kernels_ = kernels::typed<T>();
+  const DenseRows<T>& rows_;
+  const Weights& weights_;
+  const Targets<T>& targets_;
+  const double m_;
+  const Index k_;
+  const Index cols_;
+  const bool narrow_;
+  const Index batch_rows_;
+
+  alignas(64) T batch_weights_[kBatch] = {};
+  Buffer<T> tiles_;
+  Buffer<T> squares_;
+  Buffer<T> pulls_;
+  Buffer<T> totals_;
+  std::vector<T> offsets_;
 };
 
 template <class T>
 Pull pull_in(const DenseRows<T>& rows, const Weights& weights, MatrixView<double> centers, double m,
              Team& team, const std::optional<Output>& out) {
-  const kernels::TypedKernels<T>& kernels = kernels::typed<T>();
   const Index k = centers.rows;
-  const Index cols = centers.cols;
-  const std::vector<T> values(centers.data, centers.row(k));
-  std::vector<const T*> points(k);
-  for (Index c = 0; c < k; ++c) points[c] = &values[c * cols];
-
-  // Wide rows are packed a tile at a time, which leaves room in the cache for the batch itself.
-  const Index pack_rows = cols < kBatch ? kBatch : kernels.tile_rows;
+  const Targets<T> targets(centers);
 
   // Ranges depend on the shape alone, and are long enough for their sums to cost little.
   const Index ranges = std::clamp<Index>(rows.size() / (128 * k), 16, 64);
   const Index range_rows =
       round_up(std::max({ceil_div(rows.size(), ranges), 16 * k, Index{256}}), kBatch);
   std::vector<Pull> parts(ceil_div(rows.size(), range_rows));
-  PerWorker<Workspace<T>> workspaces(team);
-  const double cycles = static_cast<double>(k) * (2 + static_cast<double>(cols) / 4);
+  PerWorker<Puller<T>> pullers(team);
+  const double cycles = static_cast<double>(k) * (1 + static_cast<double>(centers.cols) / 6);
   team.for_blocks(rows.size(), range_rows, cycles, [&](Range range, int worker) {
-    Workspace<T>& work = workspaces.get(worker, k, cols);
-    Pull part(k, out ? 0 : cols);
-    for_each_block(range, kBatch, [&](Range batch) {
-      if (batch.begin % (16 * kBatch) == 0 || cycles > 1e4) team.checkpoint();
-      const typename DenseRows<T>::Fetched fetched(rows, batch);
-      const int count = fetched.size();
-      T batch_weights[kBatch] = {};
-      weights.write(batch, batch_weights);
-      part.weight += weights.total(batch);
-      for_each_block({0, count}, pack_rows, [&](Range rows_to_pack) {
-        const int size = static_cast<int>(rows_to_pack.size());
-        kernels.pack(fetched.data() + rows_to_pack.begin, size, cols, {}, work.tiles.data());
-        kernels.compare(kernels::Term::kSquare, work.tiles.data(), size, cols, points.data(),
-                        static_cast<int>(k), &work.squares[rows_to_pack.begin], kStride);
-      });
-      const kernels::FuzzyTotals totals = kernels.memberships(
-          m, work.squares.data(), work.pulls.data(), kStride, count, k, batch_weights);
-      part.objective += totals.objective;
-      part.sharpness += totals.sharpness;
-      if (!out) {
-        return kernels.pull(
-            {fetched.data(), work.tiles.data(), count, cols, values.data(), k, work.pulls.data()},
-            work.sums.data(), part.offsets.row(0), part.totals.data());
-      }
-      std::visit(
-          [&](auto* memberships) {
-            memberships += batch.begin * k;
-            for (int i = 0; i < count; ++i) {
-              for (Index c = 0; c < k; ++c) *memberships++ = work.squares[c * kStride + i];
-            }
-          },
-          *out);
+    Puller<T>& puller = pullers.get(worker, rows, weights, targets, m);
+    Pull part(k, out ? 0 : centers.cols);
+    part.weight = weights.total(range);
+    for_each_block(range, cycles > 1e5 ? kBatch : kRunRows, [&](Range run) {
+      team.checkpoint();
+      if (!out) return puller.pull(run, part);
+      std::visit([&](auto* memberships) { puller.write(run, part, memberships); }, *out);
     });
     parts[range.begin / range_rows] = std::move(part);
   });

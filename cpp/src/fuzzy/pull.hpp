@@ -23,7 +23,7 @@ struct Pull {
   void add(const Pull& other);
 };
 
-// Also writes the memberships, if there is an `out`; then it sums no offsets.
+// Also writes the memberships, if there is an `out`; then it sums only the objective.
 Pull pull_of(const Dataset& data, const Weights& weights, MatrixView<double> centers, double m,
              Team& team, std::optional<Output> out = {});
 

@@ -41,7 +41,7 @@ EIGEN_ALWAYS_INLINE Size place(const T* row, const T* next, Index cols, Frame<T>
     fetch_ahead(next + cols - 1);
     const Floats last = read<Floats, true>(row, cols - kLane, frame);
     pstoreu(values + cols - kLane, last);
-    take(pand(last, pcmp_le(splat(static_cast<float>(whole + kLane - cols)), plset<Floats>(0))));
+    take(pand(last, lanes_from<float>(whole + kLane - cols)));
   }
   for (Index first = 0, j = 0; first < kHop; first += kLane) {
     for (Index to = first; to < whole; to += kHop, j += kLane) {

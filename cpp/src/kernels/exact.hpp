@@ -161,8 +161,7 @@ void rough_squares(const float* const* rows, const float* const* points, int cou
     }
     for (; j < cols; j += kLane) {
       const Index at = lesser(j, cols - kLane);
-      const Floats fresh = pcmp_le(splat(static_cast<float>(j - at)), plset<Floats>(0));
-      const Floats rest = pand(fresh, offsets(at));
+      const Floats rest = pand(lanes_from<float>(j - at), offsets(at));
       sums[0] = pmadd(rest, rest, sums[0]);
     }
     const float square = predux(padd(padd(sums[0], sums[1]), padd(sums[2], sums[3])));

@@ -34,6 +34,12 @@ constexpr float kFar = 0x1p62F;
 // What `compare` adds up over the features.
 enum class Term { kSquare, kAbsolute, kMaximum, kProduct };
 
+// Memory that will be read next. A kernel fetches it at an even pace while it computes.
+struct Ahead {
+  const char* begin;
+  Index bytes;
+};
+
 // A row stands at (x - origin) * scale. A null origin leaves it as it is.
 template <class T>
 struct Frame {
@@ -105,22 +111,24 @@ struct Ties {
   const double* weights;
 };
 
-// Weighted sums over rows of u^m times the squared distance, and of u^2.
 struct FuzzyTotals {
-  double objective;
-  double sharpness;
+  double objective;  // The weighted sum of u^m times the squared distance.
+  double sharpness;  // That of u^2.
+  double nearest;    // No squared distance is smaller.
 };
 
-// A batch of rows, and how hard they pull on k fuzzy centres.
+// A batch of rows, and k fuzzy centres.
 template <class T>
-struct Pulling {
+struct FuzzyBatch {
   const T* const* rows;
-  const T* tiles;  // The same rows, needed if they are narrower than a packet.
+  const T* tiles;  // The same rows, needed if they have under `tile_rows` features.
   int count;
   Index cols;
   const T* centers;
   Index k;
-  const T* pulls;  // kStride apart.
+  // A centre may share the origin of the one before it, unless a row is within this squared
+  // distance of any centre.
+  const double* too_close;
 };
 
 // Some of the points that lie `stride` values apart.
@@ -153,6 +161,7 @@ struct SparsePanel {
 
 template <class T>
 struct TypedKernels {
+  int lanes;
   int tile_rows;
 
   // The exact squared distance of each pair, the same bits on every instruction set.
@@ -170,7 +179,7 @@ struct TypedKernels {
 
   // out[p * stride + r] compares point p with packed row r. Whole tiles are written.
   void (*compare)(Term term, const T* tiles, int rows, Index cols, const T* const* points,
-                  int n_points, T* out, Index stride);
+                  int n_points, T* out, Index stride, Ahead ahead);
 
   // Turns what `compare` wrote for up to a batch of points into distances. A sum that is too small
   // or not finite becomes NaN, and sets its point's bit in the result.
@@ -186,9 +195,18 @@ struct TypedKernels {
   FuzzyTotals (*memberships)(double m, T* squares, T* pulls, Index stride, int rows, Index k,
                              const T* weights);
 
-  // Adds pull * (row - center) to each centre's `offsets`, and the pulls to its total. `scratch` is
-  // as large as the centres.
-  void (*pull)(const Pulling<T>& batch, T* scratch, double* offsets, double* totals);
+  // Only the pulls, for m = 2 and a stride of kStride. It fails if a row is on a centre, or if the
+  // product of two squares is out of range.
+  bool (*pulls_for_two)(const T* squares, T* pulls, int rows, Index k, const T* weights,
+                        FuzzyTotals& totals);
+
+  // As `compare` with `Term::kSquare` and kStride, for rows of at least `tile_rows` features.
+  void (*squares_in_place)(const FuzzyBatch<T>& batch, T* squares, Ahead ahead);
+
+  // Adds pull * (row - center) to each centre's `offsets`, and writes the total of its pulls. With
+  // under `tile_rows` features, each offset is spread over `lanes` values.
+  void (*pull)(const FuzzyBatch<T>& batch, const T* pulls, double nearest, T* offsets, T* totals,
+               Ahead ahead);
 
   void (*stripe_maxima)(const T* values, Index count, T* maxima);
 };

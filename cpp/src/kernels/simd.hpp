@@ -34,6 +34,8 @@ constexpr int kRegisters = 32;
 #else
 constexpr int kRegisters = 16;
 #endif
+// So many points go together, with two packets of sums for each in the registers.
+constexpr int kPanelPoints = kRegisters == 16 ? 6 : 8;
 
 template <class T>
 constexpr T lesser(T a, T b) {
@@ -72,7 +74,43 @@ EIGEN_ALWAYS_INLINE P read(const S* row, Index j, Frame<S> frame) {
   }
 }
 
+// The lanes from `first` on.
+template <class T>
+Packet<T> lanes_from(Index first) {
+  return pcmp_le(splat(static_cast<T>(first)), plset<Packet<T>>(0));
+}
+
+// Calls `visit` with a size from 1 to kMost, as a constant.
+template <int kMost, class Visit>
+EIGEN_ALWAYS_INLINE void with_constant(Index size, const Visit& visit) {
+  if (size == kMost) return visit(std::integral_constant<int, kMost>{});
+  if constexpr (kMost > 1) with_constant<kMost - 1>(size, visit);
+}
+
+// Cuts `count` things into the fewest panels of at most kMost, the last two about equal, and calls
+// `visit(first, size)` with each size as a constant.
+template <int kMost, class Visit>
+EIGEN_ALWAYS_INLINE void for_even_panels(Index count, const Visit& visit) {
+  for (Index first = 0, left = (count + kMost - 1) / kMost; left > 0; --left) {
+    const Index size = left > 2 ? kMost : (count - first) >> (left - 1);
+    with_constant<kMost>(size, [&](auto constant) { visit(first, constant); });
+    first += size;
+  }
+}
+
 EIGEN_ALWAYS_INLINE void fetch_ahead(const void* address) { __builtin_prefetch(address); }
+
+// Fetches what lies ahead in so many rounds, or else stays on memory that is at hand.
+struct Pacer {
+  Pacer(Ahead ahead, Index rounds, const void* at_hand)
+      : at(ahead.bytes > 0 ? ahead.begin : static_cast<const char*>(at_hand)),
+        pace(ahead.bytes > 0 ? (ahead.bytes + rounds - 1) / rounds : 0) {}
+
+  EIGEN_ALWAYS_INLINE void fetch() { fetch_ahead(at += pace); }
+
+  const char* at;
+  Index pace;
+};
 
 // Bit l is set where lane l of a comparison is true.
 EIGEN_ALWAYS_INLINE std::uint64_t bits(Floats mask) {

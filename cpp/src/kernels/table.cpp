@@ -3,8 +3,9 @@
 #include "kernels/code_distances.hpp"
 #include "kernels/codes.hpp"
 #include "kernels/exact.hpp"
-#include "kernels/fuzzy.hpp"
+#include "kernels/memberships.hpp"
 #include "kernels/products.hpp"
+#include "kernels/pulls.hpp"
 #include "kernels/sparse.hpp"
 #include "kernels/swaps.hpp"
 #include "kernels/tiles.hpp"
@@ -15,6 +16,7 @@ namespace {
 template <class T>
 constexpr TypedKernels<T> typed_table() {
   TypedKernels<T> table{};
+  table.lanes = kLanes<T>;
   table.tile_rows = kTileRows<T>;
   table.exact_squares = exact_squares<T>;
   table.add_offsets = add_offsets<T>;
@@ -24,6 +26,8 @@ constexpr TypedKernels<T> typed_table() {
   table.finish = finish<T>;
   table.swap_changes = swap_changes<T>;
   table.memberships = memberships<T>;
+  table.pulls_for_two = pulls_for_two<T>;
+  table.squares_in_place = squares_in_place<T>;
   table.pull = pull<T>;
   table.stripe_maxima = stripe_maxima<T>;
   return table;

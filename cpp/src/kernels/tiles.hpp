@@ -40,8 +40,37 @@ EIGEN_ALWAYS_INLINE void pack_tile(const S* const* rows, Index cols, T* tile, Fr
   }
 }
 
+// A batch of short rows in a run. With their width known, the compiler shuffles whole packets.
+template <int kCols, class S, class T>
+void pack_run(const S* __restrict values, Frame<S> frame, T* __restrict tiles) {
+  S origin[kCols] = {};
+  for (int j = 0; frame.origin != nullptr && j < kCols; ++j) origin[j] = frame.origin[j];
+  const S scale = frame.origin != nullptr ? frame.scale : 1;
+  for (int first = 0; first < kBatch; first += kTileRows<T>) {
+#pragma GCC unroll 1
+    for (int r = 0; r < kTileRows<T>; ++r) {
+      for (int j = 0; j < kCols; ++j) {
+        tiles[first * kCols + j * kTileRows<T> + r] =
+            static_cast<T>((values[(first + r) * kCols + j] - origin[j]) * scale);
+      }
+    }
+  }
+}
+
+template <class S>
+bool follow_each_other(const S* const* rows, int count, Index cols) {
+  std::uintptr_t strays = 0;
+  auto expected = reinterpret_cast<std::uintptr_t>(rows[0]);
+  for (int r = 0; r < count; ++r, expected += cols * sizeof(S))
+    strays |= reinterpret_cast<std::uintptr_t>(rows[r]) ^ expected;
+  return strays == 0;
+}
+
 template <class S, class T>
 void pack(const S* const* rows, int count, Index cols, Frame<S> frame, T* tiles) {
+  if (cols <= 3 && count == kBatch && follow_each_other(rows, kBatch, cols)) {
+    return with_constant<3>(cols, [&](auto width) { pack_run<width>(rows[0], frame, tiles); });
+  }
   // The list runs on past the last tile, to rows that are only fetched ahead. They mostly follow.
   const S* padded[kBatch + kTileRows<T>];
   const int filled = (count + kTileRows<T> - 1) / kTileRows<T> * kTileRows<T>;
@@ -89,60 +118,76 @@ EIGEN_ALWAYS_INLINE P add_term(P sum, P x, P point) {
 }
 
 template <Term kTerm, int kPoints, class T>
-EIGEN_ALWAYS_INLINE void compare_tile(const T* tile, Index cols, const T* const* points,
-                                      int n_points, T* out, Index stride) {
-  for (; n_points >= kPoints; n_points -= kPoints, points += kPoints, out += kPoints * stride) {
-    Packet<T> sums[kPoints][kTilePackets];
-#pragma GCC unroll 16
-    for (int p = 0; p < kPoints; ++p) sums[p][0] = sums[p][1] = splat<T>(0);
-    for (Index j = 0; j < cols; ++j) {
-      const Packet<T> low = load(tile + j * kTileRows<T>);
-      const Packet<T> high = load(tile + j * kTileRows<T> + kLanes<T>);
-#pragma GCC unroll 16
-      for (int p = 0; p < kPoints; ++p) {
-        const Packet<T> value = pload1<Packet<T>>(points[p] + j);
-        sums[p][0] = add_term<kTerm>(sums[p][0], low, value);
-        sums[p][1] = add_term<kTerm>(sums[p][1], high, value);
-      }
-    }
+EIGEN_ALWAYS_INLINE void compare_tile(const T* tile, Index cols, const T* const* points, T* out,
+                                      Index stride, Pacer& shared) {
+  Pacer pacer = shared;
+  Packet<T> sums[kPoints][kTilePackets] = {};
+  for (Index j = 0; j < cols; ++j, tile += kTileRows<T>) {
+    pacer.fetch();
+    const Packet<T> low = load(tile);
+    const Packet<T> high = load(tile + kLanes<T>);
 #pragma GCC unroll 16
     for (int p = 0; p < kPoints; ++p) {
-      pstoreu(out + p * stride, sums[p][0]);
-      pstoreu(out + p * stride + kLanes<T>, sums[p][1]);
+      const Packet<T> value = pload1<Packet<T>>(points[p] + j);
+      sums[p][0] = add_term<kTerm>(sums[p][0], low, value);
+      sums[p][1] = add_term<kTerm>(sums[p][1], high, value);
     }
   }
-  if constexpr (kPoints > 1) {
-    compare_tile<kTerm, (kPoints + 1) / 2>(tile, cols, points, n_points, out, stride);
+#pragma GCC unroll 16
+  for (int p = 0; p < kPoints; ++p, out += stride) {
+    pstoreu(out, sums[p][0]);
+    pstoreu(out + kLanes<T>, sums[p][1]);
+  }
+  shared = pacer;
+}
+
+// In the plane and in space a whole tile stays in registers, and the points go by one at a time.
+template <int kCols, class T>
+void compare_short(const T* tiles, int rows, const T* const* points, int n_points, T* out,
+                   Index stride) {
+  for (int first = 0; first < rows; first += kTileRows<T>) {
+    Packet<T> x[kCols][kTilePackets];
+    for (int i = 0; i < kCols * kTilePackets; ++i)
+      x[i / kTilePackets][i % kTilePackets] = load(tiles + first * kCols + i * kLanes<T>);
+    T* to = out + first;
+#pragma GCC unroll 2
+    for (int c = 0; c < n_points; ++c, to += stride) {
+      Packet<T> sums[kTilePackets] = {};
+      for (int j = 0; j < kCols; ++j) {
+        const Packet<T> value = pload1<Packet<T>>(points[c] + j);
+        for (int p = 0; p < kTilePackets; ++p)
+          sums[p] = add_term<Term::kSquare>(sums[p], x[j][p], value);
+      }
+      for (int p = 0; p < kTilePackets; ++p) pstoreu(to + p * kLanes<T>, sums[p]);
+    }
   }
 }
 
 template <Term kTerm, class T>
 EIGEN_DONT_INLINE void compare_tiles(const T* tiles, int rows, Index cols, const T* const* points,
-                                     int n_points, T* out, Index stride) {
-  // As many points go together as there are registers for their sums.
-  constexpr int kPoints = kRegisters / 4 + (kTerm == Term::kProduct ? 2 : 0);
-  const auto with_width = [&](auto width) {
-    for (int first = 0; first < rows; first += kTileRows<T>) {
-      compare_tile<kTerm, kPoints>(tiles + first * width, width, points, n_points, out + first,
-                                   stride);
-    }
-  };
-  // In the plane and in space, a loop over the features would cost as much as the arithmetic.
-  if constexpr (kTerm == Term::kSquare) {
-    if (cols == 2) return with_width(std::integral_constant<Index, 2>{});
-    if (cols == 3) return with_width(std::integral_constant<Index, 3>{});
+                                     int n_points, T* out, Index stride, Ahead ahead) {
+  if (kTerm == Term::kSquare && cols == 2)
+    return compare_short<2>(tiles, rows, points, n_points, out, stride);
+  if (kTerm == Term::kSquare && cols == 3)
+    return compare_short<3>(tiles, rows, points, n_points, out, stride);
+  const Index panels = (n_points + kPanelPoints - 1) / kPanelPoints;
+  Pacer pacer(ahead, (rows + kTileRows<T> - 1) / kTileRows<T> * panels * cols, out);
+  for (int first = 0; first < rows; first += kTileRows<T>) {
+    for_even_panels<kPanelPoints>(n_points, [&](Index p, auto size) {
+      compare_tile<kTerm, size>(tiles + first * cols, cols, points + p, out + p * stride + first,
+                                stride, pacer);
+    });
   }
-  with_width(cols);
 }
 
 template <class T>
 void compare(Term term, const T* tiles, int rows, Index cols, const T* const* points, int n_points,
-             T* out, Index stride) {
+             T* out, Index stride, Ahead ahead) {
   const auto kernel = term == Term::kSquare     ? compare_tiles<Term::kSquare, T>
                       : term == Term::kAbsolute ? compare_tiles<Term::kAbsolute, T>
                       : term == Term::kMaximum  ? compare_tiles<Term::kMaximum, T>
                                                 : compare_tiles<Term::kProduct, T>;
-  kernel(tiles, rows, cols, points, n_points, out, stride);
+  kernel(tiles, rows, cols, points, n_points, out, stride, ahead);
 }
 
 template <class T>

@@ -12,13 +12,16 @@ std::vector<FarRow> LocalPass::farthest(const Centers& centers, Index most) {
   for (Index row = 0; row < rows_.size(); ++row) {
     if (weights_[row] == 0 || squares[row] <= rows_.on_center()) squares[row] = 0;
   }
+  const Index away = rows_.size() - std::count(squares.begin(), squares.end(), 0);
 
   const auto ruler = rows_.ruler(centers.view(), team_);
-  for (Index wanted = most;; wanted *= 8) {
+  for (Index wanted = std::min(most, away);; wanted = std::min(8 * wanted, away)) {
     // The rows that could be among the farthest are put in their exact order.
-    const double bar = (1 - 4 * ruler->tolerance()) * squares[greatest(squares, wanted).back()];
-    for (Index row = 0; ruler->tolerance() > 0 && row < rows_.size(); ++row) {
-      if (squares[row] > bar) squares[row] = ruler->exact(row, labels_[row]);
+    if (ruler->tolerance() > 0 && wanted > 0) {
+      const double bar = (1 - 4 * ruler->tolerance()) * squares[greatest(squares, wanted).back()];
+      for (Index row = 0; row < rows_.size(); ++row) {
+        if (squares[row] > bar) squares[row] = ruler->exact(row, labels_[row]);
+      }
     }
     std::vector<FarRow> list;
     for (const Index row : greatest(squares, wanted)) {
@@ -27,7 +30,7 @@ std::vector<FarRow> LocalPass::farthest(const Centers& centers, Index most) {
       append_distinct(list, {row, labels_[row], squares[row], rows_.gather({row}).values});
       if (length(list) == most) return list;
     }
-    if (wanted >= rows_.size()) return list;
+    if (wanted == away) return list;
   }
 }
 

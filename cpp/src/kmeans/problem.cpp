@@ -57,7 +57,8 @@ LocalPass Problem::make_pass(const Centers& centers, Algorithm algorithm, int pa
       return make_box_assigner(*tree_, team_);
     }
     const double bytes = algorithm == Algorithm::kAuto ? spare_bytes_ : 0;
-    return make_grouped_assigner(*rows_, *screen_, {bytes, passes}, team_);
+    return skip_twins(make_grouped_assigner(*rows_, *screen_, {bytes, passes}, team_), *rows_,
+                      *screen_, team_);
   };
   return {*rows_, weights_, assigner(), centers.size(), team_};
 }
