@@ -76,6 +76,18 @@ def test_steps_from_rows_are_the_same_at_any_scale(d, dtype, scale):
     assert_allclose(model.cluster_centers_ / scale, expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("dtype", "tolerance"), [("f4", 1e-5), ("f8", 1e-12)])
+def test_a_small_coordinate_keeps_its_digits_beside_a_large_one(order, dtype, tolerance):
+    X = rng().standard_normal((2000, 2, 40))
+    X[:, :, 0] = (1 + rng().random((2000, 2))) * [50, 1e-6]
+    init = X.mean(axis=0)[::order].astype(dtype)
+    X = X.reshape(-1, 40).astype(dtype)
+    model = FuzzyCMeans(2, m=1.2, init=init, max_iter=4, tol=0).fit(X)
+    expected = oracles.fuzzy_steps(X, init, 1.2, 4)
+    assert_allclose(model.cluster_centers_[:, 0], expected[:, 0], rtol=tolerance)
+
+
 def test_a_constant_column_stays_exact():
     X = np.insert(groups(3 * rng().standard_normal((4, 40)), 500, 1.0), 7, 1.7e18 + 256, axis=1)
     model = FuzzyCMeans(4, m=2, random_state=0).fit(X)

@@ -18,7 +18,7 @@ class DenseRows final : public Rows {
 
     [[nodiscard]] const T* const* data() const { return pointers_; }
     [[nodiscard]] int size() const { return count_; }
-    // As many rows again, if these follow each other where they are stored.
+    // As many rows again, if these seem to follow each other where they are stored.
     [[nodiscard]] kernels::Ahead ahead() const { return ahead_; }
 
    private:

@@ -22,18 +22,27 @@ struct Targets {
       : k(centers.rows), cols(centers.cols), values(k * cols), points(k), too_close(k) {
     std::copy_n(centers.data, k * cols, values.data());
     for (Index c = 0; c < k; ++c) points[c] = &values[c * cols];
-    // Offsets that are taken by way of another centre then keep about three quarters of their
-    // digits.
-    const double share = std::sqrt(std::numeric_limits<T>::epsilon());
+
+    // In each column the origin lies between 0 and every centre. Going by way of it then rounds a
+    // coordinate about as much as storing it does, however small it is beside other centres'.
+    std::vector<double> corner(centers.row(0), centers.row(1));
     for (Index c = 1; c < k; ++c) {
-      too_close[c] = share * exact_square(centers.row(c), centers.row(c - 1), cols);
+      std::transform(
+          corner.begin(), corner.end(), centers.row(c), corner.begin(),
+          [](double a, double b) { return std::clamp(0.0, std::min(a, b), std::max(a, b)); });
     }
+    origin.assign(corner.begin(), corner.end());
+    // Even that is too much where it would take a quarter of the digits of a row's distance.
+    const double share = std::sqrt(std::numeric_limits<T>::epsilon());
+    for (Index c = 0; c < k; ++c)
+      too_close[c] = share * exact_square(centers.row(c), corner.data(), cols);
   }
 
   Index k;
   Index cols;
   Buffer<T> values;
   std::vector<const T*> points;
+  std::vector<T> origin;
   std::vector<double> too_close;
 };
 
@@ -99,9 +108,14 @@ class Puller {
   // Leaves the batch's squared distances and weights.
   kernels::FuzzyBatch<T> measure(const Fetched& fetched, Range range, kernels::Ahead ahead) {
     const int count = fetched.size();
-    const kernels::FuzzyBatch<T> batch{
-        fetched.data(),           tiles_.data(), count, cols_, targets_.values.data(), k_,
-        targets_.too_close.data()};
+    const kernels::FuzzyBatch<T> batch{fetched.data(),
+                                       tiles_.data(),
+                                       count,
+                                       cols_,
+                                       targets_.values.data(),
+                                       k_,
+                                       targets_.origin.data(),
+                                       targets_.too_close.data()};
     weights_.write(range, batch_weights_);
     std::fill(batch_weights_ + count, batch_weights_ + kBatch, 0);
     if (!narrow_ && cols_ >= kColsToSkipPacking * k_) {
@@ -161,7 +175,7 @@ Pull pull_in(const DenseRows<T>& rows, const Weights& weights, MatrixView<double
     Puller<T>& puller = pullers.get(worker, rows, weights, targets, m);
     Pull part(k, out ? 0 : centers.cols);
     part.weight = weights.total(range);
-    for_each_block(range, cycles > 1e5 ? kBatch : kRunRows, [&](Range run) {
+    for_each_block(range, cycles > 5e3 ? kBatch : kRunRows, [&](Range run) {
       team.checkpoint();
       if (!out) return puller.pull(run, part);
       std::visit([&](auto* memberships) { puller.write(run, part, memberships); }, *out);

@@ -126,8 +126,9 @@ struct FuzzyBatch {
   Index cols;
   const T* centers;
   Index k;
-  // A centre may share the origin of the one before it, unless a row is within this squared
-  // distance of any centre.
+  // A centre takes the rows' offsets by way of this origin, which saves it taking differences of
+  // its own, unless a row is within its squared distance `too_close` of any centre.
+  const T* origin;
   const double* too_close;
 };
 

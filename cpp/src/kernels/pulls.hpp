@@ -55,10 +55,10 @@ void squares_in_place(const FuzzyBatch<T>& batch, T* squares, Ahead ahead) {
   }
 }
 
-// Features lie across the lanes, and differences are taken from the panel's first centre alone.
+// Features lie across the lanes, and the panel's centres share the differences from one point.
 template <int kCenters, class T>
-EIGEN_DONT_INLINE void pull_panel(const FuzzyBatch<T>& batch, Index first, const T* pulls,
-                                  const T* totals, T* offsets, Pacer& shared) {
+EIGEN_DONT_INLINE void pull_panel(const FuzzyBatch<T>& batch, Index first, const T* point,
+                                  const T* pulls, const T* totals, T* offsets, Pacer& shared) {
   using P = Packet<T>;
   const Index cols = batch.cols;
   const int count = batch.count;
@@ -68,7 +68,7 @@ EIGEN_DONT_INLINE void pull_panel(const FuzzyBatch<T>& batch, Index first, const
   for (Index wanted = 0; wanted < cols; wanted += kTileRows<T>) {
     const Index j = lesser(wanted, cols - kTileRows<T>);
     const T* centers = batch.centers + first * cols + j;
-    const P origin[2] = {load(centers), load(centers + kLanes<T>)};
+    const P origin[2] = {load(point + j), load(point + j + kLanes<T>)};
     P sums[kWays][kCenters][2] = {};
     // Past the last row the pulls are 0.
     for (int r = 0; r < count; r += kWays) {
@@ -140,9 +140,10 @@ void pull(const FuzzyBatch<T>& batch, const T* pulls, double nearest, T* offsets
       pull_columns<size>(batch, left, pulls, offsets);
     });
   }
+  const auto shares = [&](Index c) { return c < batch.k && nearest > batch.too_close[c]; };
   const auto for_panels = [&](const auto& visit) {
     for (Index begin = 0, end = 1; begin < batch.k; begin = end++) {
-      while (end < batch.k && nearest > batch.too_close[end]) ++end;
+      while (shares(begin) && shares(end)) ++end;
       for_even_panels<kPanelPoints>(end - begin,
                                     [&](Index first, auto size) { visit(begin + first, size); });
     }
@@ -151,7 +152,8 @@ void pull(const FuzzyBatch<T>& batch, const T* pulls, double nearest, T* offsets
   for_panels([&](Index /*first*/, int /*size*/) { ++panels; });
   Pacer pacer(ahead, panels * batch.count * (batch.cols / kTileRows<T>), totals);
   for_panels([&](Index first, auto size) {
-    pull_panel<size>(batch, first, pulls, totals, offsets, pacer);
+    const T* point = size == 1 ? batch.centers + first * batch.cols : batch.origin;
+    pull_panel<size>(batch, first, point, pulls, totals, offsets, pacer);
   });
 }
 

@@ -2,6 +2,7 @@
 #include "kernels/bounds.hpp"
 #include "kernels/code_distances.hpp"
 #include "kernels/codes.hpp"
+#include "kernels/comparisons.hpp"
 #include "kernels/exact.hpp"
 #include "kernels/memberships.hpp"
 #include "kernels/products.hpp"
