@@ -8,8 +8,10 @@
 namespace effclust {
 namespace {
 
-// Sums in the rows' own type are added to those in float64 after this many rows.
-constexpr Index kRunRows = 16 * kBatch;
+// Sums in the rows' own type are added to those in float64 after a run of rows, which is cut short
+// where it would hold up cancelling.
+constexpr double kMostRunRows = 16 * kBatch;
+constexpr double kMostRunCycles = 1e7;
 // From this many features for each centre, packing a row costs more than it saves.
 constexpr Index kColsToSkipPacking = 6;
 // With rows of more bytes, a batch and the next would crowd each other out of L2.
@@ -171,11 +173,13 @@ Pull pull_in(const DenseRows<T>& rows, const Weights& weights, MatrixView<double
   std::vector<Pull> parts(ceil_div(rows.size(), range_rows));
   PerWorker<Puller<T>> pullers(team);
   const double cycles = static_cast<double>(k) * (1 + static_cast<double>(centers.cols) / 6);
+  const Index run_rows =
+      round_up(static_cast<Index>(std::clamp(kMostRunCycles / cycles, 1.0, kMostRunRows)), kBatch);
   team.for_blocks(rows.size(), range_rows, cycles, [&](Range range, int worker) {
     Puller<T>& puller = pullers.get(worker, rows, weights, targets, m);
     Pull part(k, out ? 0 : centers.cols);
     part.weight = weights.total(range);
-    for_each_block(range, cycles > 5e3 ? kBatch : kRunRows, [&](Range run) {
+    for_each_block(range, run_rows, [&](Range run) {
       team.checkpoint();
       if (!out) return puller.pull(run, part);
       std::visit([&](auto* memberships) { puller.write(run, part, memberships); }, *out);
