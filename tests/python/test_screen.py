@@ -144,6 +144,11 @@ def test_gaps_between_centres_rule_out_no_nearest_one():
     assert_steps_are_exact(few_directions(rng(), 40_000, 20).astype("f4"), 128, steps=12)
 
 
+@pytest.mark.parametrize("kind", ["uniform", "heavy tails"])
+def test_bounds_that_rest_and_regroup_rule_out_no_nearest_centre(kind):
+    assert_steps_are_exact(WIDE_KINDS[kind](rng(), 6000, 100).astype("f4"), 150, steps=30)
+
+
 @pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
 def test_float32_rows_are_settled_exactly_against_finer_centres(scale):
     X = (scale * near_ties(rng(), 600, 70)).astype("f4")

@@ -73,7 +73,7 @@ MAKERS = {
     "tokens": tokens,
     "text": text,
     "mixture": lambda: gaussians(20_000, 20, 6, "f8"),
-    # The Lloyd steps were never tuned on these.
+    # No constant was tuned on these, though some were on other heavy tails.
     "tails": lambda: rng().standard_t(2, (150_000, 37)).astype("f4"),
     "offset": lambda: 1e6 + gaussians(300_000, 7, 40, "f8"),
     "wide": lambda: gaussians(40_000, 301, 200, "f8") * np.geomspace(0.1, 10, 301),

@@ -35,9 +35,7 @@ class GroupedAssigner final : public Assigner {
         stride_(block_rows_ + 16),
         group_drifts_(groups_.count()),
         workers_(team) {
-    for (Index place = 0; place < length(group_of_); ++place) {
-      group_of_[groups_.order[place]] = static_cast<Label>(place / groups_.size);
-    }
+    note_groups();
     if (keep_bounds) bounds_ = Buffer<float>(ceil_div(rows.size(), block_rows_) * block_floats());
     screen.reconsider();
   }
@@ -46,6 +44,7 @@ class GroupedAssigner final : public Assigner {
     const bool followed = keep_bounds_ && follow(centers);
     const double drift = std::accumulate(group_drifts_.begin(), group_drifts_.end(), 0.0);
     const bool warm = followed && drift <= most_useful_drift_;
+    if (followed && !warm) regroup_by_drift();
     screen_.set_centers(centers, groups_, team_);
     if (warm) measure_gaps(centers);
     const auto ruler = rows_.rough_ruler(centers, team_);
@@ -98,6 +97,19 @@ class GroupedAssigner final : public Assigner {
   [[nodiscard]] double cold_cycles_per_row() const {
     return 10 + screen_.cycles_per_load() +
            static_cast<double>(group_of_.size()) * screen_.cycles_per_estimate();
+  }
+
+  void note_groups() {
+    for (Index place = 0; place < length(group_of_); ++place) {
+      group_of_[groups_.order[place]] = static_cast<Label>(place / groups_.size);
+    }
+  }
+
+  // Where nearness has not helped, a group's bound lasts longest if its centres move about equally.
+  void regroup_by_drift() {
+    std::sort(groups_.order.begin(), groups_.order.end(),
+              [&](Label a, Label b) { return drift_[a] < drift_[b]; });
+    note_groups();
   }
 
   bool follow(MatrixView<double> centers) {
@@ -195,7 +207,7 @@ class GroupedAssigner final : public Assigner {
   const Rows& rows_;
   Screen& screen_;
   Team& team_;
-  const Groups groups_;
+  Groups groups_;
   std::vector<Label> group_of_;
   const bool keep_bounds_;
   const Index block_rows_;

@@ -23,25 +23,25 @@ EIGEN_ALWAYS_INLINE Doubles load_doubles(const T* values) {
   }
 }
 
-// Also hands each difference, a packet or a scalar, to `visit(j, difference)`. The rows of a list
-// are scattered, so the next pair is fetched meanwhile.
+// Writes the partial sums, and hands each difference, a packet or a scalar, to `visit(j,
+// difference)`. The rows of a list are scattered, so another pair is fetched meanwhile.
 template <class A, class B, class Visit>
-EIGEN_ALWAYS_INLINE double exact_square(const A* a, const B* b, Index cols, const A* next,
-                                        const B* next_point, const Visit& visit) {
+EIGEN_ALWAYS_INLINE void partial_squares(const A* a, const B* b, Index cols, const A* next,
+                                         const B* next_point, double* partial, const Visit& visit) {
   const auto scalar_square = [&](Index j) {
     const double difference = static_cast<double>(a[j]) - static_cast<double>(b[j]);
     visit(j, difference);
     return difference * difference;
   };
-  double total = 0;
   if (cols < kPartialSums) {
+    double total = 0;
     for (Index j = 0; j < cols; ++j) total += scalar_square(j);
-    return total;
+    partial[0] = total;
+    return;
   }
 
   constexpr int kPackets = kPartialSums / kLanes<double>;
-  Doubles sums[kPackets];
-  for (Doubles& sum : sums) sum = splat(0.0);
+  Doubles sums[kPackets] = {};
   Index j = 0;
   for (; j + kPartialSums <= cols; j += kPartialSums) {
     fetch_ahead(next + j);
@@ -54,42 +54,49 @@ EIGEN_ALWAYS_INLINE double exact_square(const A* a, const B* b, Index cols, cons
       sums[p] = padd(sums[p], pmul(difference, difference));
     }
   }
-  double partial[kPartialSums];
+  fetch_ahead(next + cols - 1);
   for (int p = 0; p < kPackets; ++p) pstoreu(partial + p * kLanes<double>, sums[p]);
   for (int l = 0; j + l < cols; ++l) partial[l] += scalar_square(j + l);
-#pragma GCC unroll 8
-  for (const double sum : partial) total += sum;
-  return total;
 }
 
-// How many rows ahead to fetch, so that a short row too has time to arrive.
-int lookahead(Index cols) { return 1 + static_cast<int>(128 / (cols + 16)); }
+// Measures up to a batch of pairs. `visitor(i)` gives what sees the differences of pair i.
+template <class A, class B, class Visitor>
+EIGEN_ALWAYS_INLINE void measure_pairs(const A* const* rows, const B* const* points, int count,
+                                       Index cols, double* squares, const Visitor& visitor) {
+  // The shorter the rows, the more of them go by while one arrives.
+  const int ahead = 1 + static_cast<int>(384 / (cols + 16));
+  for (int i = 1; i < lesser(ahead, count) && cols >= kPartialSums; ++i) {
+    for (Index j = 0; j < cols; j += 64 / sizeof(A)) fetch_ahead(rows[i] + j);
+  }
+  alignas(64) double partials[kBatch][kPartialSums];
+  for (int i = 0; i < count; ++i) {
+    partial_squares(rows[i], points[i], cols, rows[lesser(i + ahead, count - 1)],
+                    points[lesser(i + 1, count - 1)], partials[i], visitor(i));
+  }
+  // These long chains of additions come last, where they hold up no loads.
+  for (int i = 0; i < count; ++i) {
+    double total = partials[i][0];
+    for (int l = 1; l < kPartialSums && cols >= kPartialSums; ++l) total += partials[i][l];
+    squares[i] = total;
+  }
+}
 
 template <class T>
 void exact_squares(const T* const* rows, const double* const* points, int count, Index cols,
                    double* squares) {
-  const int ahead = lookahead(cols);
-  for (int i = 0; i < count; ++i) {
-    squares[i] =
-        exact_square(rows[i], points[i], cols, rows[lesser(i + ahead, count - 1)],
-                     points[lesser(i + 1, count - 1)], [](Index /*j*/, auto /*difference*/) {});
-  }
+  measure_pairs(rows, points, count, cols, squares,
+                [](int /*i*/) { return [](Index /*j*/, auto /*difference*/) {}; });
 }
 
 template <class T>
 void add_offsets(const T* const* rows, const T* const* anchors, const double* weights,
                  double* const* sums, int count, Index cols, double* squares) {
-  const int ahead = lookahead(cols);
-  for (int i = 0; i < count; ++i) {
-    double* sum = sums[i];
-    const double weight = weights[i];
-    const auto add = [&](Index j, auto difference) {
+  measure_pairs(rows, anchors, count, cols, squares, [&](int i) {
+    return [sum = sums[i], weight = weights[i]](Index j, auto difference) {
       using P = decltype(difference);
       pstoreu(sum + j, padd(ploadu<P>(sum + j), pmul(pset1<P>(weight), difference)));
     };
-    squares[i] = exact_square(rows[i], anchors[i], cols, rows[lesser(i + ahead, count - 1)],
-                              anchors[lesser(i + 1, count - 1)], add);
-  }
+  });
 }
 
 // With so few features the partial sums hold one square each, so a row can have a lane to itself.

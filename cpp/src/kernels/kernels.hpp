@@ -165,7 +165,7 @@ struct TypedKernels {
   int lanes;
   int tile_rows;
 
-  // The exact squared distance of each pair, the same bits on every instruction set.
+  // The exact squared distance of up to a batch of pairs, the same bits on every instruction set.
   void (*exact_squares)(const T* const* rows, const double* const* points, int count, Index cols,
                         double* squares);
 

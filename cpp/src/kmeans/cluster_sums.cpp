@@ -59,15 +59,22 @@ ClusterSums::ClusterSums(const Rows& rows, const Weights& weights, Index n_clust
       range_tallies_(n_ranges_ * k_),
       range_sums_((n_ranges_ - 1) * k_ * rows.cols()) {}
 
-// `visit(range, add)` calls `add(row, cluster, sign)` for what the range brings and takes. Where
-// there are few ranges, the clusters too are shared out among threads, which changes no sum.
+double ClusterSums::cycles_to_add(double rows) const { return rows * 2 * rows_.cycles(); }
+
+// Where there are few ranges, the clusters too are shared out among threads, which changes no sum.
+Index ClusterSums::count_shards(double rows_to_add) const {
+  const bool scarce = n_ranges_ < 2 * team_.size() &&
+                      cycles_to_add(rows_to_add) > 4.0 * static_cast<double>(rows_.size());
+  return scarce ? std::min(k_, ceil_div(team_.size(), n_ranges_)) : 1;
+}
+
+// For each shard, `visit(range, add)` calls `add(row, cluster, sign)` for what the range brings and
+// takes.
 template <class Visit>
 void ClusterSums::accumulate(double rows_to_add, const Visit& visit) {
   const Index cols = rows_.cols();
-  const double cycles = rows_to_add * 2 * rows_.cycles();
-  const bool scarce =
-      n_ranges_ < 2 * team_.size() && cycles > 4.0 * static_cast<double>(rows_.size());
-  const Index shards = scarce ? std::min(k_, ceil_div(team_.size(), n_ranges_)) : 1;
+  const double cycles = cycles_to_add(rows_to_add);
+  const Index shards = count_shards(rows_to_add);
   const auto sum_of = [&](Index range, Index cluster) {
     return range == 0 ? &sums_[cluster * cols] : &range_sums_[((range - 1) * k_ + cluster) * cols];
   };
@@ -133,16 +140,20 @@ void ClusterSums::follow(const Label* labels) {
     sampled_moves += labels[row] != labels_[row] ? 1 : 0;
   }
   for (Tally& tally : tallies_) tally.touched = false;
-  accumulate(static_cast<double>((2 * sampled_moves + 1) * step),
-             [&](Range range, const auto& add) {
-               for_each_difference(labels_.data(), labels, range, [&](Index row) {
-                 add(row, labels_[row], -1);
-                 add(row, labels[row], +1);
-               });
-             });
-  team_.for_ranges(rows_.size(), 0.3, [&](Range range, int /*worker*/) {
-    std::copy(labels + range.begin, labels + range.end, &labels_[range.begin]);
+  const auto rows_to_add = static_cast<double>((2 * sampled_moves + 1) * step);
+  const bool read_once = count_shards(rows_to_add) == 1;
+  accumulate(rows_to_add, [&](Range range, const auto& add) {
+    for_each_difference(labels_.data(), labels, range, [&](Index row) {
+      add(row, labels_[row], -1);
+      add(row, labels[row], +1);
+      if (read_once) labels_[row] = labels[row];
+    });
   });
+  if (!read_once) {
+    team_.for_ranges(rows_.size(), 0.3, [&](Range range, int /*worker*/) {
+      std::copy(labels + range.begin, labels + range.end, &labels_[range.begin]);
+    });
+  }
 
   team_.for_ranges(k_, static_cast<double>(rows_.cols()), [&](Range clusters, int /*worker*/) {
     for (Index c = clusters.begin; c < clusters.end; ++c) {

@@ -45,6 +45,8 @@ class ClusterSums {
     void add(const Tally& other);
   };
 
+  [[nodiscard]] double cycles_to_add(double rows) const;
+  [[nodiscard]] Index count_shards(double rows_to_add) const;
   template <class Visit>
   void accumulate(double rows_to_add, const Visit& visit);
   [[nodiscard]] bool has_lost_digits(Index cluster) const;
