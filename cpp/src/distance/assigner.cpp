@@ -19,7 +19,8 @@ void measure_own(const Ruler& ruler, Range range, const Label* labels, const Vis
 
 }  // namespace
 
-std::vector<Label> nearest(const Rows& rows, MatrixView<double> centers, Team& team) {
+std::vector<Label> nearest(const Rows& rows, MatrixView<double> centers, Team& team,
+                           Screen* screen) {
   std::vector<Label> labels(rows.size());
   // From this many centres on, a tree repays its making in one pass.
   constexpr Index kCentersForTree = 256;
@@ -29,8 +30,9 @@ std::vector<Label> nearest(const Rows& rows, MatrixView<double> centers, Team& t
     make_box_assigner(tree, team)->assign(centers, labels.data());
     return labels;
   }
-  const auto screen = rows.screen({centers.rows}, team);
-  make_plain_assigner(rows, *screen, centers.rows, team)->assign(centers, labels.data());
+  const auto fresh = screen != nullptr ? nullptr : rows.screen({centers.rows}, team);
+  make_plain_assigner(rows, fresh ? *fresh : *screen, centers.rows, team)
+      ->assign(centers, labels.data());
   return labels;
 }
 

@@ -47,8 +47,9 @@ std::unique_ptr<Assigner> make_box_assigner(const BoxTree& tree, Team& team);
 std::unique_ptr<Assigner> skip_twins(std::unique_ptr<Assigner> usual, const Rows& rows,
                                      Screen& screen, Team& team);
 
-// One assignment.
-std::vector<Label> nearest(const Rows& rows, MatrixView<double> centers, Team& team);
+// One assignment, by way of the rows' `screen` if they have one already.
+std::vector<Label> nearest(const Rows& rows, MatrixView<double> centers, Team& team,
+                           Screen* screen = nullptr);
 
 // Each row's squared distance to its own centre.
 std::vector<double> own_squares(const Rows& rows, MatrixView<double> centers, const Label* labels,

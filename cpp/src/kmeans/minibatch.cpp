@@ -1,5 +1,6 @@
 #include "effclust/minibatch.hpp"
 
+#include "distance/selected_screen.hpp"
 #include "kmeans/moving_means.hpp"
 #include "kmeans/problem.hpp"
 #include "kmeans/relocation.hpp"
@@ -54,7 +55,7 @@ std::pair<Sampler, std::vector<double>> weigh_and_top_up(const Problem& problem,
   const Rows& rows = problem.rows();
   const Weights& weights = problem.weights();
   const std::vector<double> zeros(centers.size());
-  Census census{nearest(rows, centers.view(), problem.team()), zeros, zeros};
+  Census census{nearest(rows, centers.view(), problem.team(), &problem.screen()), zeros, zeros};
   std::vector<double> squares =
       own_squares(rows, centers.view(), census.labels.data(), problem.team());
   for (Index row = 0; row < rows.size(); ++row) {
@@ -110,8 +111,8 @@ MiniBatchResult fit_once(const Problem& problem, const MiniBatchOptions& options
   std::vector<Index> drawn(together * batch_size);
   sampler.fill(drawn, random);
   const auto batch = rows.select(drawn);
-  const auto screen = batch->screen({options.n_clusters}, team);
-  const auto assigner = make_plain_assigner(*batch, *screen, options.n_clusters, team);
+  SelectedScreen screen(problem.screen(), drawn);
+  const auto assigner = make_plain_assigner(*batch, screen, options.n_clusters, team);
   const double unit = problem.weights().total({0, n}) / static_cast<double>(n);
 
   Patience patience(options, shift);
@@ -157,7 +158,7 @@ MiniBatchResult minibatch_kmeans(const Dataset& data, const MiniBatchOptions& op
   constexpr int kStartsIfRandom = 3;
   require_options(options);
   Team team(options);
-  const Problem problem(data, options, false, team);
+  const Problem problem(data, options, true, team);
   const double shift = options.tol > 0 ? options.tol * mean_variance(problem.rows(), team) : 0;
   const int n_starts = count_starts(options, kStartsIfRandom);
   const auto run = [&](int start) {

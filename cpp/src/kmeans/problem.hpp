@@ -19,6 +19,7 @@ class Problem {
 
   [[nodiscard]] const Rows& rows() const { return *rows_; }
   [[nodiscard]] const Weights& weights() const { return weights_; }
+  [[nodiscard]] Screen& screen() const { return *screen_; }
   [[nodiscard]] Team& team() const { return team_; }
 
   [[nodiscard]] Centers starting_centers(int start, Random& random) const;
