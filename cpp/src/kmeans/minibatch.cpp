@@ -1,5 +1,6 @@
 #include "effclust/minibatch.hpp"
 
+#include "distance/dense_rows.hpp"
 #include "distance/selected_screen.hpp"
 #include "kmeans/moving_means.hpp"
 #include "kmeans/problem.hpp"
@@ -21,6 +22,8 @@ constexpr double kStreamHaste = 3;
 constexpr double kLeastGain = 0.01;
 // Each try that moves no centre doubles the wait for the next.
 constexpr Index kStepsBetweenRelocations = 10;
+// Keeping the codes of narrower rows takes half their size, and saves a fit next to no time.
+constexpr Index kWidestToCodeAfresh = 128;
 
 void require_options(const MiniBatchOptions& options) {
   require_at_least("batch_size", options.batch_size, 1);
@@ -158,7 +161,7 @@ MiniBatchResult minibatch_kmeans(const Dataset& data, const MiniBatchOptions& op
   constexpr int kStartsIfRandom = 3;
   require_options(options);
   Team team(options);
-  const Problem problem(data, options, true, team);
+  const Problem problem(data, options, shape_of(data).cols > kWidestToCodeAfresh, team);
   const double shift = options.tol > 0 ? options.tol * mean_variance(problem.rows(), team) : 0;
   const int n_starts = count_starts(options, kStartsIfRandom);
   const auto run = [&](int start) {
