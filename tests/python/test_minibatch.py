@@ -115,3 +115,14 @@ def test_a_stream_keeps_a_group_that_it_no_longer_sees():
     for batch in np.split(RARE[:90_000], 90):
         model.partial_fit(batch)
     assert model.transform(RARE[-2:]).min(axis=1).max() < 0.1
+
+
+def test_kept_codes_of_wide_rows_change_no_result():
+    # As bytes, the rows leave no room to keep codes.
+    X = (20 * rng().standard_normal((4000, 3)) @ rng(1).random((3, 300)) + 128).clip(0, 255)
+    afresh, kept = (
+        MiniBatchKMeans(60, max_iter=5, random_state=0).fit(X.astype("u1").astype(dtype))
+        for dtype in ("u1", "f4")
+    )
+    assert_array_equal(kept.cluster_centers_, afresh.cluster_centers_)
+    assert_array_equal(kept.labels_, afresh.labels_)
