@@ -21,7 +21,7 @@ class SparseScreen final : public Screen {
 
   void set_centers(MatrixView<double> centers, const Groups& groups, Team& team) override {
     const Index cols = centers.cols;
-    const Index width = round_up(groups.size, kernels_.f32.tile_rows / 2);
+    const Index width = round_up(groups.size, kernels_.f32.lanes);
     if (width != width_ || groups.size != group_size_ || centers.rows != length(squares_)) {
       panels_ = Buffer<float>(groups.count() * cols * width);
     }

@@ -27,10 +27,10 @@ class TwinAssigner final : public Assigner {
       : usual_(std::move(usual)), rows_(rows), screen_(screen), team_(team) {}
 
   void assign(MatrixView<double> centers, Label* labels) override {
-    // Fewer twins than this cost less than a pass that leaves no bounds.
-    const Index enough = 1 + centers.rows / 8;
-    const std::vector<Index> firsts = parted_ ? std::vector<Index>{} : distinct(centers);
-    parted_ = parted_ || centers.rows - length(firsts) < enough;
+    if (parted_) return usual_->assign(centers, labels);
+    const std::vector<Index> firsts = distinct(centers);
+    // So few twins cost less than a pass that leaves no bounds.
+    parted_ = centers.rows - length(firsts) <= centers.rows / 8;
     if (parted_) return usual_->assign(centers, labels);
 
     Matrix<double> points(0, centers.cols);

@@ -84,11 +84,7 @@ class Puller {
       sums.sharpness += totals.sharpness;
       for (Index c = 0; c < k_; ++c) sums.totals[c] += totals_[c];
     });
-    T* offset = offsets_.data();
-    for (double& sum : sums.offsets.values) {
-      if (!narrow_) sum += std::exchange(*offset++, 0);
-      for (int l = 0; narrow_ && l < kernels_.lanes; ++l) sum += std::exchange(*offset++, 0);
-    }
+    hand_over(sums.offsets.values);
   }
 
   template <class Out>
@@ -135,6 +131,18 @@ class Puller {
                        {ahead.begin + part.begin * row_bytes, size * row_bytes});
     });
     return batch;
+  }
+
+  // Adds the run's offsets to `sums`, and clears them for the next run.
+  void hand_over(std::vector<double>& sums) {
+    T* offset = offsets_.data();
+    if (narrow_) {
+      for (double& sum : sums) {
+        for (int l = 0; l < kernels_.lanes; ++l) sum += std::exchange(*offset++, 0);
+      }
+    } else {
+      for (double& sum : sums) sum += std::exchange(*offset++, 0);
+    }
   }
 
   kernels::FuzzyTotals memberships(int count) {
