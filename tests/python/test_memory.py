@@ -34,7 +34,7 @@ def test_many_clusters_stay_within_the_promise():
 def test_sparse_rows_are_never_made_dense():
     extra = run_python("""
         from scipy import sparse
-        X = sparse.random_array((100_000, 100_000), density=1e-4, rng=rng(), format="csr")
+        X = sparse.random_array((100_000, 100_000), density=1e-4, random_state=rng(), format="csr")
         print(extra_memory(lambda: KMeans(5, max_iter=3, random_state=0).fit(X).transform(X))[1])
     """)
     assert int(extra) < 100e6

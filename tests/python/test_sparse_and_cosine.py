@@ -69,7 +69,7 @@ def test_sparse_rows_give_what_dense_ones_do(
 
 @pytest.mark.parametrize("seed", range(5))
 def test_one_seed_draws_the_same_from_dense_and_sparse_rows(seed):
-    X = sparse.random_array((4000, 60), density=0.1, rng=rng(), format="csr")
+    X = sparse.random_array((4000, 60), density=0.1, random_state=rng(), format="csr")
     for a, b in zip(
         *(kmeans_plusplus(x, 20, random_state=seed) for x in (X, X.toarray())), strict=True
     ):
@@ -92,7 +92,7 @@ def test_any_sparse_form_is_read_and_left_as_it_is():
     part=st.sampled_from(["indices", "indptr"]), place=st.integers(0, 9), value=st.integers(-3, 60)
 )
 def test_malformed_rows_are_refused_or_are_some_other_matrix(part, place, value):
-    X = sparse.random_array((9, 7), density=0.6, rng=rng(), format="csr")
+    X = sparse.random_array((9, 7), density=0.6, random_state=rng(), format="csr")
     assert X.has_canonical_format  # SciPy remembers this.
     getattr(X, part)[place] = value
     try:
