@@ -1,16 +1,15 @@
-"""scikit-learn's decorators, typed so that what they wrap keeps its signature."""
+"""The decorators of public functions and methods, typed so that these keep their signatures."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from sklearn import callback
 from sklearn.utils import _param_validation
 
+from effclust._callbacks import with_callbacks
+
+__all__ = ["validate_params", "with_callbacks"]
+
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def with_callbacks(method: Function) -> Function:
-    return cast(Function, callback.with_callbacks(method))
 
 
 def validate_params(constraints: dict[str, Any]) -> Callable[[Function], Function]:

@@ -17,6 +17,7 @@ from effclust._inputs import (
     RandomState,
     as_count,
     as_threads,
+    locating_bad_values,
 )
 
 
@@ -72,7 +73,8 @@ class EffectiveClusterer(Clusterer, GraphEstimator):
 
     def _assign(self, X: Data) -> tuple[Labels, Floats]:
         samples = self._new_samples(X)
-        return _core.effective_predict(self._clusters, samples, as_threads(self.n_threads))
+        with locating_bad_values(X):
+            return _core.effective_predict(self._clusters, samples, as_threads(self.n_threads))
 
     def _options(self, samples: Data) -> dict[str, Any]:
         return {

@@ -3,7 +3,6 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils._param_validation import StrOptions
 
@@ -17,8 +16,10 @@ from effclust._inputs import (
     Data,
     Floats,
     as_count,
+    as_dense,
     as_threads,
     empty_table,
+    locating_bad_values,
 )
 from effclust._lasso import as_square_csr
 
@@ -42,13 +43,12 @@ class GraphEstimator(Estimator):
     def _accepts_sparse(self) -> bool:
         return self.graph == "precomputed"
 
+    @property
+    def _takes_pairs(self) -> bool:
+        return self.graph == "precomputed"
+
     def _samples(self, X: Data) -> Data:
-        samples = super()._samples(X)
-        if not sparse.issparse(samples):
-            return samples
-        # The distances take as much room as this.
-        rows, columns = samples.shape
-        return samples.toarray(out=empty_table(rows, columns, samples.dtype))
+        return as_dense(super()._samples(X))  # The distances take as much room as this.
 
     def _graph_options(self) -> dict[str, Any]:
         every_row = self.n_neighbors is None and self.variant == "walk"
@@ -58,11 +58,6 @@ class GraphEstimator(Estimator):
             "alpha": self.alpha,
             "n_neighbors": 2**31 - 1 if every_row else as_count(self.n_neighbors),
         }
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.graph == "precomputed"
-        return tags
 
 
 def graph_attributes(graph: dict[str, Any]) -> dict[str, Any]:
@@ -127,9 +122,11 @@ class EffectiveDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Graph
 
     def fit(self, X: Data, y: Data = None) -> Self:
         """Build the graph of the rows of `X`."""
-        graph, node_of, kernel = _core.fit_effective_distance(
-            self._training_samples(X), n_threads=as_threads(self.n_threads), **self._graph_options()
-        )
+        samples, options = self._training_samples(X), self._graph_options()
+        with locating_bad_values(X):
+            graph, node_of, kernel = _core.fit_effective_distance(
+                samples, n_threads=as_threads(self.n_threads), **options
+            )
         self._store(X, _graph=graph, _node_of=node_of, _kernel=kernel, **graph_attributes(graph))
         return self
 
@@ -141,9 +138,10 @@ class EffectiveDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Graph
         """
         samples = self._new_samples(X)
         out = empty_table(len(samples), len(self._node_of), np.float64)
-        _core.effective_distances(
-            self._graph, self._node_of, self._kernel, samples, out, as_threads(self.n_threads)
-        )
+        with locating_bad_values(X):
+            _core.effective_distances(
+                self._graph, self._node_of, self._kernel, samples, out, as_threads(self.n_threads)
+            )
         return out
 
     @property

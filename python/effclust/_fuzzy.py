@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from effclust import _core
-from effclust._base import CenterClusterer
+from effclust._base import CenterClusterer, table_for
 from effclust._decorators import with_callbacks
 from effclust._inputs import (
     AUTO,
@@ -17,7 +17,8 @@ from effclust._inputs import (
     RandomState,
     as_threads,
     as_weights,
-    empty_table,
+    call_core,
+    require_table,
     result_dtype,
 )
 
@@ -111,19 +112,33 @@ class FuzzyCMeans(CenterClusterer):
     def fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
         """Cluster the rows of `X`, with an optional weight for each."""
         samples = self._training_samples(X)
+        require_table(
+            len(samples),
+            min(self.n_clusters, len(samples)),  # More are refused for their own reason.
+            result_dtype(samples),
+            "That is membership_. Use fewer clusters, or fit on a sample of the rows.",
+        )
         return self._run(X, y, samples, _core.fuzzy_cmeans, **self._options(samples, sample_weight))
 
     def predict_proba(self, X: Data) -> Floats:
         """Give each row's membership of each cluster."""
         samples = self._new_samples(X)
-        return self._memberships(samples, self.cluster_centers_, self.m_, self._table_for(samples))
+        return call_core(X, self._memberships, samples, self._centers(X), self._fuzzifier)
 
     def score(self, X: Data, y: Data = None, sample_weight: Data = None) -> float:
         """Give minus the objective of `X` under the fitted centres."""
         samples = self._new_samples(X)
         weights = as_weights(sample_weight, samples)
         threads = as_threads(self.n_threads)
-        return -_core.fuzzy_objective(samples, self.cluster_centers_, self.m_, weights, threads)
+        centers = self._centers(X)
+        return -call_core(
+            X, _core.fuzzy_objective, samples, centers, self._fuzzifier, weights, threads
+        )
+
+    @property
+    def _fuzzifier(self) -> float:
+        """``m_``, or if the centres were only set by hand, the m that a fit would begin with."""
+        return float(vars(self).get("m_", 2 if self.m == "auto" else self.m))
 
     def _options(self, samples: Data, sample_weight: Data) -> dict[str, Any]:
         return {
@@ -135,19 +150,23 @@ class FuzzyCMeans(CenterClusterer):
             "sample_weight": as_weights(sample_weight, samples),
         }
 
-    def _memberships(self, samples: Data, centers: Floats, m: float, out: Floats) -> Floats:
+    def _memberships(self, samples: Data, centers: Floats, m: float) -> Floats:
+        out = table_for(samples, centers)
         _core.fuzzy_memberships(samples, centers, m, out, as_threads(self.n_threads))
         return out
 
-    def _training_memberships(self, samples: Data, centers: Floats, m: float) -> Floats:
-        out = empty_table(len(samples), self.n_clusters, centers.dtype)
-        return self._memberships(samples, centers, m, out)
+    def _unfinished_attributes(
+        self, samples: Data, features: dict[str, Any], centers: Floats
+    ) -> dict[str, Any] | None:
+        if self.m == "auto":  # An m that is being chosen is not known.
+            return None
+        return super()._unfinished_attributes(samples, features | {"m_": self.m}, centers)
 
     def _attributes(self, samples: Data, fit: dict[str, Any]) -> dict[str, Any]:
         centers = fit["centers"].astype(result_dtype(samples), copy=False)
         return {
             "cluster_centers_": centers,
-            "membership_": self._training_memberships(samples, centers, fit["m"]),
+            "membership_": self._memberships(samples, centers, fit["m"]),
             "m_": fit["m"],
             "objective_": fit["objective"],
             "partition_coefficient_": fit["partition_coefficient"],

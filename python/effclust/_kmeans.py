@@ -3,7 +3,6 @@
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
-from scipy import sparse
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from effclust import _core
@@ -20,10 +19,12 @@ from effclust._inputs import (
     Indices,
     RandomState,
     as_count,
+    as_dense,
     as_samples,
     as_seed,
     as_threads,
     as_weights,
+    call_core,
     result_dtype,
 )
 
@@ -59,7 +60,9 @@ class BaseKMeans(CenterClusterer):
         samples = self._new_samples(X)
         weights = as_weights(sample_weight, samples)
         threads = as_threads(self.n_threads)
-        return -_core.inertia(samples, self.cluster_centers_, weights, self._metric, threads)
+        return -call_core(
+            X, _core.inertia, samples, self._centers(X), weights, self._metric, threads
+        )
 
     def _options(self, samples: Data, sample_weight: Data) -> dict[str, Any]:
         random = isinstance(self.init, str) and self.init == "random"
@@ -269,7 +272,9 @@ def kmeans_plusplus(
             f"The length of x_squared_norms {len(x_squared_norms)} should be equal to the length "
             f"of n_samples {samples.shape[0]}."
         )
-    indices = _core.kmeans_plusplus(
+    indices = call_core(
+        X,
+        _core.kmeans_plusplus,
         samples,
         n_clusters=n_clusters,
         sample_weight=as_weights(sample_weight, samples),
@@ -277,5 +282,5 @@ def kmeans_plusplus(
         n_local_trials=as_count(n_local_trials),
         n_threads=as_threads(n_threads),
     )
-    centers = samples[indices].toarray() if sparse.issparse(samples) else samples[indices]
+    centers = as_dense(samples[indices])
     return centers.astype(result_dtype(samples), copy=False), indices

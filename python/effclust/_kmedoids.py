@@ -1,5 +1,6 @@
 """K-medoids."""
 
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,11 +17,21 @@ from effclust._inputs import (
     Indices,
     Labels,
     RandomState,
+    as_samples,
     as_threads,
     as_weights,
+    locating_bad_values,
     result_dtype,
 )
-from effclust._metrics import Metric, as_source, built_in, fitted_parameters, measure
+from effclust._metrics import (
+    FITTED_METRICS,
+    Metric,
+    as_source,
+    built_in,
+    fitted_parameters,
+    measure,
+    require_measurable,
+)
 
 _SEEDINGS = {
     "auto": _core.MedoidSeeding.auto,
@@ -28,6 +39,10 @@ _SEEDINGS = {
     "random": _core.MedoidSeeding.random,
     "build": _core.MedoidSeeding.build,
 }
+
+
+def _fit_medoids(parameters: dict[str, Any], source: Data, **options: Any) -> dict[str, Any]:
+    return {**_core.kmedoids(source, **options), "metric_parameters": parameters}
 
 
 class KMedoids(CenterClusterer):
@@ -39,7 +54,8 @@ class KMedoids(CenterClusterer):
     metric : str or callable, default="euclidean"
         "euclidean", "sqeuclidean", "manhattan", "chebyshev" and "cosine" run in the core. With
         "precomputed", ``X[i, j]`` is the cost of row i under medoid j, and need not be symmetric.
-        Anything else goes to ``sklearn.metrics.pairwise_distances``.
+        Anything else goes to ``sklearn.metrics.pairwise_distances``. A function gets two rows, in
+        the dtype of `X`.
     method : {"auto", "fasterpam", "pam", "alternate", "sampled"}, default="auto"
         "fasterpam" and "pam" end where no single swap lowers the loss, and need the n × n matrix.
         "alternate" and "sampled" take linear memory. "auto" is "fasterpam" if the matrix is given
@@ -57,6 +73,7 @@ class KMedoids(CenterClusterer):
     ----------
     medoid_indices_ : ndarray of shape (n_clusters,)
     cluster_centers_ : ndarray of shape (n_clusters, n_features), or None if "precomputed"
+        In the dtype of `X` if `metric` is a function.
     labels_ : ndarray of shape (n_samples,)
     inertia_ : float
         The weighted sum of all rows' distances to their medoids.
@@ -107,16 +124,17 @@ class KMedoids(CenterClusterer):
     def fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
         """Cluster the rows of `X`, with an optional weight for each."""
         samples = self._training_samples(X)
-        parameters = fitted_parameters(samples, self.metric)
-        source, metric = as_source(samples, self.metric, parameters)
+        with locating_bad_values(X):
+            parameters = fitted_parameters(samples, self.metric)
+            source, metric = as_source(samples, self.metric, parameters)
         named = isinstance(self.init, str)
         if not named and (np.ndim(self.init) != 1 or np.asarray(self.init).dtype.kind not in "iu"):
             raise ValueError("init must be a name, or a 1D array of row numbers.")
-        self._run(
+        return self._run(
             X,
             y,
             source,
-            _core.kmedoids,
+            partial(_fit_medoids, parameters),
             metric=metric,
             method=getattr(_core.MedoidMethod, self.method),
             seeding=_SEEDINGS[self.init if named else "auto"],
@@ -125,8 +143,6 @@ class KMedoids(CenterClusterer):
             max_iter=self.max_iter,
             sample_weight=as_weights(sample_weight, samples),
         )
-        self._metric_parameters = parameters
-        return self
 
     def predict(self, X: Data) -> Labels:
         """Give each row its nearest medoid. If "precomputed", `X` has a column per fitted row."""
@@ -138,34 +154,52 @@ class KMedoids(CenterClusterer):
 
     def transform(self, X: Data) -> Floats:
         """Give the distance from each row of `X` to each medoid, as an n × k array."""
-        samples = self._new_samples(X)
         if built_in(self.metric) is not None:
-            return self._distances(samples)
-        costs = self._costs(samples)
-        _core.cheapest_medoids(costs, None)  # Refuses bad values.
+            return self._distances(X)
+        samples = self._new_samples(X)
+        with locating_bad_values(X):
+            costs = self._costs(X, samples)
+            _core.cheapest_medoids(costs, None)  # Refuses bad values.
         return costs.astype(result_dtype(samples), copy=False)
 
     def _assign(self, X: Data, sample_weight: Data) -> tuple[Labels, float]:
         samples = self._new_samples(X)
         weights = as_weights(sample_weight, samples)
-        if (metric := built_in(self.metric)) is None:
-            return _core.cheapest_medoids(self._costs(samples), weights)
-        threads = as_threads(self.n_threads)
-        return _core.nearest_medoids(samples, self.cluster_centers_, metric, weights, threads)
+        with locating_bad_values(X):
+            if (metric := built_in(self.metric)) is None:
+                return _core.cheapest_medoids(self._costs(X, samples), weights)
+            threads = as_threads(self.n_threads)
+            return _core.nearest_medoids(samples, self._centers(X), metric, weights, threads)
 
-    def _costs(self, samples: Data) -> Floats:
-        if self.metric == "precomputed":
+    def _costs(self, X: Data, samples: Data) -> Floats:
+        if self._takes_pairs:
             return np.take(samples, self.medoid_indices_, axis=1)
-        return measure(samples, self.cluster_centers_, self.metric, self._metric_parameters)
+        require_measurable(samples, self.metric)
+        parameters = vars(self).get("_metric_parameters", {})
+        if not parameters and self.metric in FITTED_METRICS:
+            raise ValueError(
+                f"metric={self.metric!r} depends on the training rows, so medoids are not enough. "
+                "Fit before you set cluster_centers_."
+            )
+        return measure(samples, self._centers(X), self.metric, parameters)
+
+    @property
+    def _takes_pairs(self) -> bool:
+        return self.metric == "precomputed"
+
+    def _samples(self, X: Data) -> Data:
+        return as_samples(X, self, keep_dtype=callable(self.metric))
 
     def _attributes(self, samples: Data, fit: dict[str, Any]) -> dict[str, Any]:
         centers = None
-        if self.metric != "precomputed":
-            centers = np.array(samples[fit["medoids"]], result_dtype(samples))
+        if not self._takes_pairs:
+            dtype = samples.dtype if callable(self.metric) else result_dtype(samples)
+            centers = np.array(samples[fit["medoids"]], dtype)
         return {
             "medoid_indices_": fit["medoids"],
             "cluster_centers_": centers,
             "inertia_": fit["inertia"],
+            "_metric_parameters": fit["metric_parameters"],
         }
 
     @property
@@ -176,9 +210,4 @@ class KMedoids(CenterClusterer):
 
     @property
     def _n_features_out(self) -> int:
-        return len(self.medoid_indices_)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
-        return tags
+        return len(self.medoid_indices_) if self._takes_pairs else super()._n_features_out

@@ -16,8 +16,8 @@ from effclust._inputs import (
     THREADS,
     Data,
     as_count,
-    as_samples,
     as_threads,
+    finite_samples,
 )
 
 
@@ -83,7 +83,7 @@ def sparse_reconstruction(
     >>> sparse_reconstruction([[1, 0], [0, 1], [1, 1]]).toarray()[2].round(6).tolist()
     [0.9, 0.9, 0.0]
     """
-    samples = as_samples(X, "sparse_reconstruction")
+    samples = finite_samples(X, "sparse_reconstruction")
     arrays, unconverged = _core.sparse_reconstruction(
         samples,
         alpha=alpha,

@@ -5,10 +5,20 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.metrics import pairwise_distances
-from sklearn.utils import assert_all_finite
+from sklearn.metrics.pairwise import PAIRWISE_BOOLEAN_FUNCTIONS
 
 from effclust import _core
-from effclust._inputs import Data, Floats, Indices, as_threads, empty_table, result_dtype
+from effclust._inputs import (
+    Data,
+    Floats,
+    Indices,
+    as_square,
+    as_threads,
+    empty_table,
+    finite_samples,
+    require_finite,
+    result_dtype,
+)
 
 Metric: TypeAlias = str | Callable[..., float]
 
@@ -20,24 +30,101 @@ _BUILT_IN = {
 }
 
 
+FITTED_METRICS = ("seuclidean", "mahalanobis")
+# The rounding of a correlation in float64, with room for long sums.
+_CORRELATION_ROUNDING = 1e-13
+
+
 def built_in(metric: Metric) -> _core.Metric | None:
     return _BUILT_IN.get(metric) if isinstance(metric, str) else None
 
 
+def samples_to_measure(X: Data, metric: Metric | None, caller: str) -> Data:
+    """`X` in the form that `metric` takes, with all of its values checked."""
+    pairs = metric == "precomputed"
+    return finite_samples(
+        as_square(X) if pairs else X,
+        caller,
+        accept_sparse=not pairs,
+        keep_dtype=callable(metric),
+        allow_nan=metric == "nan_euclidean",
+    )
+
+
+def require_measurable(X: Data, metric: Metric) -> None:
+    """The check of the values that the core makes for its own metrics."""
+    require_finite(X, allow_nan=metric == "nan_euclidean")
+    if metric != "haversine" or not isinstance(X, np.ndarray) or X.shape[1] != 2:
+        return
+    beyond = np.abs(X) > np.array([np.pi / 2, 2 * np.pi], np.float32)  # Both round upwards.
+    if beyond.any():
+        row, column = np.argwhere(beyond)[0]
+        angle, limit = [("latitude", "π/2"), ("longitude", "2π")][column]
+        raise ValueError(
+            f'metric="haversine" takes latitude and then longitude, in radians, but the {angle} '
+            f"{X[row, column]:g} in row {row} is past {limit}. Convert degrees with np.radians."
+        )
+
+
 def fitted_parameters(X: Data, metric: Metric) -> dict[str, Any]:
-    """What SciPy would estimate afresh from each block of rows, estimated once from all."""
+    """What SciPy would estimate afresh from each block of rows, estimated once from all.
+
+    A column that adds nothing but rounding gets no weight, where SciPy would divide by zero.
+    """
+    if metric not in FITTED_METRICS or not isinstance(X, np.ndarray):
+        return {}
+    require_finite(X)
+    offsets = np.subtract(X, X[0], dtype=np.float64)
+    offsets -= offsets.mean(axis=0)
+    freedom = max(1, len(X) - 1)
+    variances = np.einsum("ij,ij->j", offsets, offsets) / freedom
+    precision = np.finfo(X.dtype).eps if X.dtype.kind == "f" else 0
+    roundings = precision * np.abs(X).max(axis=0).astype(np.float64)
+    variances[variances <= roundings**2] = np.inf
     if metric == "seuclidean":
-        return {"V": np.var(X, axis=0, ddof=1, dtype=np.float64)}
-    if metric == "mahalanobis":
-        return {"VI": np.linalg.inv(np.atleast_2d(np.cov(X.T))).T}
-    return {}
+        return {"V": variances}
+    scales = np.sqrt(variances)
+    offsets /= scales
+    whitening = _whitening(offsets.T @ offsets / freedom, roundings / scales) / scales
+    if len(X) <= X.shape[1] and len(whitening) >= freedom:
+        raise ValueError(
+            f'metric="mahalanobis" needs more rows than columns, but X has shape {X.shape}, so all '
+            'rows would be equally far apart. Use fewer columns, or metric="seuclidean".'
+        )
+    return {"VI": whitening.T @ whitening}
+
+
+def _whitening(correlations: Floats, roundings: Floats) -> Floats:
+    """Uncorrelated sums of the columns, of variance 1, by Gram and Schmidt's method.
+
+    There is one for each column that the earlier ones do not explain to within rounding.
+    """
+    sums = np.zeros_like(correlations)
+    for column in range(len(sums)):
+        rest = -(sums @ correlations[column]) @ sums
+        rest[column] = 1
+        variance = rest @ correlations @ rest
+        if variance > rest**2 @ (roundings**2 + _CORRELATION_ROUNDING):
+            sums[column] = rest / np.sqrt(variance)
+    kept: Floats = sums[sums.any(axis=1)]
+    return kept
 
 
 def measure(X: Data, Y: Data, metric: Metric, parameters: dict[str, Any]) -> Floats:
+    if metric in PAIRWISE_BOOLEAN_FUNCTIONS:
+        X, Y = _as_booleans(X), _as_booleans(Y)
     distances: Floats = pairwise_distances(X, Y, metric=metric, **parameters)
     # Rounding can leave equal rows a hair's breadth apart, on either side of 0.
     distances[(distances < 0) & (distances > -1e-12)] = 0
     return distances
+
+
+def _as_booleans(X: Data) -> Data:
+    """Only if nothing is lost. scikit-learn converts other values itself, and warns."""
+    if not isinstance(X, np.ndarray):
+        return X
+    booleans = X.astype(bool)
+    return booleans if (booleans == X).all() else X
 
 
 def as_source(X: Data, metric: Metric, parameters: dict[str, Any]) -> tuple[Data, Any]:
@@ -46,7 +133,7 @@ def as_source(X: Data, metric: Metric, parameters: dict[str, Any]) -> tuple[Data
         return X.astype(result_dtype(X), copy=False), None
     if not parameters and isinstance(X, np.ndarray) and (known := built_in(metric)) is not None:
         return X, known
-    assert_all_finite(X, allow_nan=metric == "nan_euclidean", input_name="X")
+    require_measurable(X, metric)
 
     def between(rows: Indices, columns: Indices) -> Floats:
         return measure(X[rows], X[columns], metric, parameters)
@@ -60,6 +147,8 @@ def distance_matrix(X: Data, metric: Metric, n_threads: int | None) -> Floats:
         matrix = empty_table(len(X), len(X), result_dtype(X))
         _core.distances(X, X, known, matrix, as_threads(n_threads))
     else:
-        matrix = measure(X, X, metric, fitted_parameters(X, metric))
+        require_measurable(X, metric)
+        # Given the same object twice, scikit-learn would take a function to be symmetric.
+        matrix = measure(X, X[:] if callable(metric) else X, metric, fitted_parameters(X, metric))
     np.fill_diagonal(matrix, 0)
     return matrix

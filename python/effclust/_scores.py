@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics.cluster import contingency_matrix
-from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils import check_consistent_length
 
 from effclust import _core
 from effclust._decorators import validate_params
@@ -15,15 +15,18 @@ from effclust._inputs import (
     THREADS,
     Data,
     Floats,
+    Indices,
     RandomState,
     as_random_state,
-    as_samples,
     as_threads,
     result_dtype,
 )
-from effclust._metrics import Metric, as_source, fitted_parameters
+from effclust._labels import read_labels
+from effclust._metrics import Metric, as_source, fitted_parameters, samples_to_measure
 
 _SHARED = {"metric": [str, callable], "n_threads": THREADS}
+# scikit-learn takes these among a metric's parameters, but they only say how it does the work.
+_NOT_FOR_THE_METRIC = frozenset({"n_jobs", "working_memory", "ensure_all_finite"})
 
 
 @validate_params(_SHARED)
@@ -41,10 +44,16 @@ def silhouette_samples(
     b the least mean distance to another cluster. A row alone in its cluster gets 0. `metric` is as
     for `KMedoids`, and `kwds` go to it. Memory is linear in the rows.
     """
-    samples, labels = _checked(X, labels, metric)
-    kwds.pop("n_jobs", None)
-    source, measure = as_source(samples, metric, kwds or fitted_parameters(samples, metric))
-    places = np.unique(labels, return_inverse=True)[1]
+    samples, places = _checked(X, labels, metric)
+    return silhouettes(samples, places, metric, n_threads, kwds)
+
+
+def silhouettes(
+    samples: Data, places: Data, metric: Metric, n_threads: int | None, kwds: dict[str, Any]
+) -> Floats:
+    """`silhouette_samples`, of samples that have been read and labels that are numbers from 0."""
+    given = {name: value for name, value in kwds.items() if name not in _NOT_FOR_THE_METRIC}
+    source, measure = as_source(samples, metric, given or fitted_parameters(samples, metric))
     return _core.silhouette_samples(source, measure, places, as_threads(n_threads))
 
 
@@ -67,26 +76,36 @@ def silhouette_score(
     >>> round(silhouette_score([[0], [2], [10], [30]], [7, 7, 3, 12]), 4)
     0.3875
     """
+    samples, places = _checked(X, labels, metric)
     if sample_size is not None:
-        X, labels = _checked(X, labels, metric)
-        rows = as_random_state(random_state).permutation(len(labels))[:sample_size]
-        X, labels = X[np.ix_(rows, rows)] if metric == "precomputed" else X[rows], labels[rows]
-    return float(silhouette_samples(X, labels, metric=metric, n_threads=n_threads, **kwds).mean())
+        rows = as_random_state(random_state).permutation(len(places))[:sample_size]
+        samples = samples[np.ix_(rows, rows)] if metric == "precomputed" else samples[rows]
+        places = places[rows]
+    return float(silhouettes(samples, places, metric, n_threads, kwds).mean())
 
 
-def _checked(X: Data, labels: Data, metric: Metric) -> tuple[Data, Any]:
-    samples = as_samples(X, "silhouette", accept_sparse=metric != "precomputed")
-    labels = column_or_1d(labels)
-    check_consistent_length(samples, labels)
-    if labels.dtype.kind == "f" and not np.isfinite(labels).all():
-        raise ValueError("The labels contain NaN or infinity.")
+def _checked(X: Data, labels: Data, metric: Metric) -> tuple[Data, Indices]:
+    samples = samples_to_measure(X, metric, "silhouette")
+    places = _complete(labels, "labels")
+    check_consistent_length(samples, places)
     if metric == "precomputed":
         rounding = 100 * np.finfo(result_dtype(samples)).eps
         if (samples.diagonal() > rounding).any():
             raise ValueError(
                 "The precomputed distance matrix contains non-zero elements on the diagonal."
             )
-    return samples, labels
+    return samples, places
+
+
+def _complete(labels: Data, argument: str) -> Indices:
+    """Each row's place among the labels, of which none may be missing."""
+    places = read_labels(labels)[1]
+    if (places < 0).any():
+        raise ValueError(
+            f"Some {argument} are missing (NaN, None or null), first in row {places.argmin()}. "
+            "Drop the rows that have no label, or give them one."
+        )
+    return places
 
 
 def clustering_accuracy(labels_true: Data, labels_pred: Data) -> float:
@@ -98,7 +117,10 @@ def clustering_accuracy(labels_true: Data, labels_pred: Data) -> float:
     >>> clustering_accuracy(["a", "a", "b", "b"], [1, 1, 0, 1])
     0.75
     """
-    labels_true, labels_pred = column_or_1d(labels_true), column_or_1d(labels_pred)
+    labels_true, labels_pred = (
+        _complete(labels_true, "labels_true"),
+        _complete(labels_pred, "labels_pred"),
+    )
     check_consistent_length(labels_true, labels_pred)
     if labels_true.size == 0:
         raise ValueError("There are no labels to compare.")

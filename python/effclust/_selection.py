@@ -1,6 +1,6 @@
 """Choosing the number of clusters."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -8,15 +8,24 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.utils import assert_all_finite
 from sklearn.utils._param_validation import StrOptions
 
 from effclust._base import Clusterer
 from effclust._decorators import validate_params
-from effclust._inputs import RANDOM_STATE, Data, Floats, RandomState, as_seed
+from effclust._inputs import (
+    RANDOM_STATE,
+    Data,
+    Floats,
+    RandomState,
+    as_seed,
+    locating_bad_values,
+    rechecked,
+    require_finite,
+)
 from effclust._kmeans import KMeans
 from effclust._metrics import built_in
-from effclust._sweeps import Clusterings, sample_rows, sweep
+from effclust._noise import noise_like, noise_rows
+from effclust._sweeps import Clusterings, sweep
 
 _REFERENCES = 10
 # The fewest clusters whose gap is within this many standard errors of the largest are chosen.
@@ -60,12 +69,14 @@ def select_k(
     """Fit `estimator` with each number of clusters in `ks`, and keep the best.
 
     Each estimator is scored in its own distance. A distance matrix or an effective-distance graph
-    is built once. Scores that need all pairs of rows use a sample of 5,000 if there are more.
+    is built once. Other scores that need all pairs of rows are estimated from about 5,000, among
+    which is every cluster, however small.
 
     Parameters
     ----------
     X : array, data frame or sparse matrix
     ks : iterable of int, default=range(2, 11)
+        Those that leave no cluster with two rows are skipped.
     estimator : clusterer of this package, default=None
         It is cloned. None is ``KMeans(refine=True)``.
     criterion : {"silhouette", "calinski_harabasz", "gap"}, default="silhouette"
@@ -89,10 +100,11 @@ def select_k(
     model = KMeans(refine=True) if estimator is None else clone(estimator)
     if model.random_state is None:
         model.set_params(random_state=seed % 2**32)
-    counts = _checked_counts(ks, criterion)
+    samples = rechecked(model._training_samples(X))
+    counts = _possible_counts(ks, criterion, _rows_to_cluster(samples, model, criterion))
     scores: dict[str, Any] = {"k": np.array(counts)}
     if criterion == "gap":
-        expected, scores["error"] = _log_dispersions_of_noise(X, model, counts, random)
+        expected, scores["error"] = _log_dispersions_of_noise(X, samples, model, counts, random)
 
     def choose(found: Clusterings) -> int:
         if criterion == "silhouette":
@@ -107,29 +119,48 @@ def select_k(
         slack = _GAP_ERRORS * scores["error"][best] if criterion == "gap" else 0
         return int(np.argmax(scores["score"] >= scores["score"][best] - slack))
 
-    fitted = sweep(X, model, counts, choose, random)
+    with locating_bad_values(X):
+        fitted = sweep(X, samples, model, counts, choose, random)
     return Selection(fitted.n_clusters, fitted, scores, criterion)
 
 
-def _checked_counts(ks: Iterable[int], criterion: str) -> list[int]:
-    counts = list(ks)
+def _rows_to_cluster(samples: Data, model: Any, criterion: str) -> int:
+    """The fewest rows that any one fit will have."""
+    rows: int = samples.shape[0]
+    if isinstance(most := getattr(model, "max_samples", None), Integral):
+        rows = min(rows, int(most))
+    return noise_rows(rows) if criterion == "gap" else rows
+
+
+def _possible_counts(ks: Iterable[int], criterion: str, rows: int) -> list[int]:
+    """Those of `ks` that are under `rows`, in order."""
     least = 1 if criterion == "gap" else 2
-    if not counts or not all(isinstance(k, Integral | int) and k >= least for k in counts):
-        raise ValueError(f"ks={counts} must hold whole numbers from {least} for {criterion=}.")
-    return sorted({*map(int, counts), *([1] if criterion == "gap" else [])})
+    if isinstance(ks, range):  # It may be too long to list, and its rest is impossible anyway.
+        given = list((ks if ks.step > 0 else ks[::-1])[:rows])
+    else:
+        given = ks = list(ks)
+    if not given or not all(isinstance(k, Integral | int) and k >= least for k in given):
+        raise ValueError(f"ks={ks} must hold whole numbers from {least} for {criterion=}.")
+    counts = {int(k) for k in given if k < rows}
+    if not counts:
+        raise ValueError(
+            f"n_clusters={min(given)}, the least of ks, is too many to score on {rows} rows."
+        )
+    return sorted(counts | {1} if criterion == "gap" else counts)
 
 
 def _log_dispersions_of_noise(
-    X: Data, model: Any, counts: list[int], random: np.random.Generator
+    X: Data, samples: Data, model: Any, counts: list[int], random: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Their mean and its error (Tibshirani, Walther and Hastie, "the gap statistic")."""
-    samples = model._samples(X)
-    if sparse.issparse(samples) or model.__sklearn_tags__().input_tags.pairwise:
+    if sparse.issparse(samples) or model._takes_pairs:
         raise ValueError("The gap statistic draws noise like X, and so needs dense features.")
     metric = getattr(model, "metric", "euclidean")
     if built_in(metric) is None:
         raise ValueError(f"The gap statistic draws uniform noise, which does not suit {metric=}.")
-    draw = _noise_like(samples[sample_rows(len(samples), random)], random)
+    with locating_bad_values(X):
+        require_finite(samples)
+    draw = noise_like(samples, random)
     logs = []
 
     def note(found: Clusterings) -> int:
@@ -137,15 +168,6 @@ def _log_dispersions_of_noise(
         return 0
 
     for _ in range(_REFERENCES):
-        sweep(draw(), model, counts, note, random)
+        noise = draw()
+        sweep(noise, noise, model, counts, note, random)
     return np.mean(logs, axis=0), np.std(logs, axis=0) * np.sqrt(1 + 1 / _REFERENCES)
-
-
-def _noise_like(X: Data, random: np.random.Generator) -> Callable[[], Floats]:
-    """Draws uniformly from the box around `X` that is aligned with its principal axes."""
-    assert_all_finite(X, input_name="X")
-    mean = X.mean(axis=0, dtype=np.float64)
-    _, _, axes = np.linalg.svd(X - mean, full_matrices=False)
-    along = (X - mean) @ axes.T
-    low, high = along.min(axis=0), along.max(axis=0)
-    return lambda: random.uniform(low, high, along.shape) @ axes + mean

@@ -1,70 +1,46 @@
 """K-means and fuzzy c-means on Dask arrays and data frames. Needs the ``dask`` extra.
 
 The core runs its usual loop on the client, and Dask carries each pass to the chunks. Every pass
-computes `X`, so persist it first if it fits in the cluster's memory.
+computes `X`, so persist it first if it fits in the cluster's memory. Results with a row for each
+sample are lazy: an array gives arrays, and a frame gives a series or a frame with its index.
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Self
 
 import dask
-import dask.array as da
 import numpy as np
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 import effclust
 from effclust import _core
-from effclust._base import CenterClusterer
+from effclust._base import CenterClusterer, table_for
+from effclust._chunks import Chunks, is_frame, map_blocks, map_partitions, no_rows
 from effclust._decorators import with_callbacks
-from effclust._inputs import Data, Floats, as_samples, as_weights, result_dtype
+from effclust._inputs import Data, Floats
 
 __all__ = ["FuzzyCMeans", "KMeans"]
 
 
-def _as_rows(X: Data) -> Data:
-    """A Dask array whose chunks hold whole rows."""
-    if not dask.is_dask_collection(X):
-        return da.asarray(as_samples(X, "effclust.dask")).rechunk({1: -1})
-    rows = X.to_dask_array() if hasattr(X, "to_dask_array") else X
-    if rows.ndim != 2:
-        raise ValueError(f"Expected a 2D array, got a {rows.ndim}D array instead.")
-    return rows.rechunk({1: -1})
+def _score(samples: Data, first_row: int, weights: Data, model: Any) -> float:
+    weighs = weights is None or np.any(weights)
+    return float(model.score(samples, sample_weight=weights)) if weighs else 0.0
 
 
-def _header(X: Data) -> Data:
-    """Something in memory with the columns of `X`."""
-    if not dask.is_dask_collection(X):
-        return X
-    return X._meta if hasattr(X, "columns") else np.empty((0, _as_rows(X).shape[1]))
+class _LazyFrames:
+    """Comes before scikit-learn's ``set_output``, which cannot wrap a Dask frame."""
 
+    _map: Callable[[str, Data], Any]
+    fit: Callable[..., Any]
 
-def _with_known_sizes(X: Data) -> Data:
-    return X.copy().compute_chunk_sizes() if np.isnan(X.shape[0]) else X
+    def transform(self, X: Data) -> Any:
+        """Give each row's distance to each centre, lazily if `X` is lazy."""
+        eager: Any = super()
+        return self._map("transform", X) if is_frame(X) else eager.transform(X)
 
-
-def _chunks(rows: Data, sample_weight: Data) -> list[tuple[Any, int, Any]]:
-    """Each chunk that is not empty: its rows, the number of its first, and its weights."""
-    sizes = rows.chunks[0]
-    weights: Any = [None] * len(sizes)
-    if sample_weight is not None:
-        if not dask.is_dask_collection(sample_weight):
-            sample_weight = as_weights(sample_weight, rows)
-        lazy = _with_known_sizes(da.asarray(sample_weight))
-        if lazy.shape != rows.shape[:1]:
-            raise ValueError(f"sample_weight.shape == {lazy.shape}, expected {rows.shape[:1]}.")
-        weights = lazy.rechunk((sizes,)).to_delayed()
-    chunks = zip(rows.to_delayed().ravel(), np.cumsum([0, *sizes]).tolist(), weights, strict=False)
-    return [chunk for chunk, size in zip(chunks, sizes, strict=True) if size]
-
-
-def _answer(block: Data, first_row: int, weights: Data, request: Floats, n_threads: int) -> Floats:
-    samples = as_samples(block, "effclust.dask", accept_sparse=True)
-    return _core.answer(samples, first_row, as_weights(weights, samples), request, n_threads)
-
-
-def _apply(block: Data, method: Callable[[Data], Any], empty: Any) -> Any:
-    return method(block) if block.shape[0] else empty
+    def fit_transform(self, X: Data, y: Data = None, sample_weight: Data = None) -> Any:
+        """Fit, and give each row's distance to each centre, lazily if `X` is lazy."""
+        return self.fit(X, y, sample_weight=sample_weight).transform(X)
 
 
 class _OverChunks(CenterClusterer):
@@ -78,18 +54,18 @@ class _OverChunks(CenterClusterer):
     def fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
         """Cluster the rows of `X`. ``labels_`` is lazy, and is left out of a pickle."""
         self._validate_params()
-        rows = _with_known_sizes(_as_rows(X))
-        chunks = _chunks(rows, sample_weight)
+        chunks = Chunks(X, sample_weight)
 
         def ask(request: Floats) -> Any:
-            task = dask.delayed(_answer, pure=False)
-            return dask.compute(*(task(*chunk, request, self._chunk_threads) for chunk in chunks))
+            return chunks.compute(_core.answer, request, self._chunk_threads)
 
         def core(samples: Data, **options: Any) -> Any:
-            return self._over_chunks(ask, **options)
+            return self._over_chunks(ask, **options | {"sample_weight": None})
 
-        self._run(_header(X), None, rows, core, **self._options(rows, None))
-        self._add_lazy_attributes(rows)
+        # The chunks hold the weights for the core. These are for the callbacks.
+        options = self._options(chunks.rows, None) | {"sample_weight": sample_weight}
+        self._run(X, y, chunks.rows, core, **options)
+        self._add_lazy_attributes(X if is_frame(X) else chunks.rows)
         return self
 
     def predict(self, X: Data) -> Any:
@@ -97,19 +73,12 @@ class _OverChunks(CenterClusterer):
         return self._map("predict", X)
 
     def transform(self, X: Data) -> Any:
-        """Give each row's distance to each centre, lazily if `X` is lazy."""
         return self._map("transform", X)
 
     def score(self, X: Data, y: Data = None, sample_weight: Data = None) -> float:
         """Give minus the loss of `X` under the fitted centres."""
         model = self._local_model(X)
-
-        def score(block: Data, weights: Data) -> float:
-            weighs = weights is None or np.any(weights)
-            return float(model.score(block, sample_weight=weights)) if weighs else 0.0
-
-        chunks = _chunks(_with_known_sizes(_as_rows(X)), sample_weight)
-        return float(sum(dask.compute(*(dask.delayed(score)(x, w) for x, _, w in chunks))))
+        return float(sum(Chunks(X, sample_weight).compute(_score, model)))
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the lazy attributes, whose task graphs hold all of the training data."""
@@ -121,38 +90,39 @@ class _OverChunks(CenterClusterer):
         """Dask runs a chunk on each of its own threads."""
         return 1 if self.n_threads is None else max(self.n_threads, 0)
 
-    def _add_lazy_attributes(self, rows: Data) -> None:
-        self.labels_ = self._map_rows("predict", self._local_model(None), rows)
+    def _add_lazy_attributes(self, X: Data) -> None:
+        self.labels_ = self._map_chunks("predict", self._with_centers_for(X), X)
 
     def _local_model(self, X: Data) -> Any:
         """The in-memory estimator with this one's centres, once `X` is known to suit them."""
         check_is_fitted(self)
-        if X is not None:
-            validate_data(self, _header(X), reset=False, skip_check_array=True)
-        model = self._in_memory(self.n_clusters, n_threads=self._chunk_threads or None)
-        kept = vars(self).keys() & {"cluster_centers_", "n_features_in_", "m_", "metric"}
+        self._check_features(X, self._features(X)["n_features_in_"])
+        return self._with_centers_for(X)
+
+    def _with_centers_for(self, X: Data) -> Any:
+        model = self._in_memory(n_threads=self._chunk_threads or None)
+        kept = vars(self).keys() & {"m", "m_", "metric"}
         vars(model).update({name: getattr(self, name) for name in kept})
+        model.cluster_centers_ = self._centers(X)
         return model.set_output(transform="default")
 
     def _map(self, method: str, X: Data) -> Any:
         model = self._local_model(X)
         if dask.is_dask_collection(X):
-            return self._map_rows(method, model, _as_rows(X))
-        return getattr(model, method)(self._samples(X))
+            return self._map_chunks(method, model, X)
+        return getattr(model, method)(X)
 
-    def _map_rows(self, method: str, model: Any, rows: Data) -> Any:
-        k = len(model.cluster_centers_)
-        layout: dict[str, Any]
+    def _map_chunks(self, method: str, model: Any, X: Data) -> Any:
         if method == "predict":
-            empty, layout = np.empty(0, np.int32), {"drop_axis": 1}
+            empty: Any = np.empty(0, np.int32)
         else:
-            dtype = np.promote_types(result_dtype(rows), model.cluster_centers_.dtype)
-            empty, layout = np.empty((0, k), dtype), {"chunks": (rows.chunks[0], k)}
-        function = partial(_apply, method=getattr(model, method), empty=empty)
-        return rows.map_blocks(function, meta=empty, dtype=empty.dtype, **layout)
+            empty = table_for(no_rows(X), model.cluster_centers_)
+        if not is_frame(X):
+            return map_blocks(getattr(model, method), X, empty)
+        return map_partitions(getattr(model, method), X, empty, self.get_feature_names_out())
 
 
-class KMeans(_OverChunks, effclust.KMeans):
+class KMeans(_LazyFrames, _OverChunks, effclust.KMeans):
     """`effclust.KMeans` on a Dask array or data frame.
 
     A start that is not given is a refined K-means fit to a weighted sample, whatever `refine` says.
@@ -164,7 +134,7 @@ class KMeans(_OverChunks, effclust.KMeans):
     _over_chunks = staticmethod(_core.kmeans_over_chunks)
 
 
-class FuzzyCMeans(_OverChunks, effclust.FuzzyCMeans):
+class FuzzyCMeans(_LazyFrames, _OverChunks, effclust.FuzzyCMeans):
     """`effclust.FuzzyCMeans` on a Dask array or data frame. ``membership_`` is lazy."""
 
     _in_memory = effclust.FuzzyCMeans
@@ -174,9 +144,9 @@ class FuzzyCMeans(_OverChunks, effclust.FuzzyCMeans):
         """Give each row's membership of each cluster, lazily if `X` is lazy."""
         return self._map("predict_proba", X)
 
-    def _training_memberships(self, samples: Data, centers: Floats, m: float) -> Any:
+    def _memberships(self, samples: Data, centers: Floats, m: float) -> Any:
         return None
 
-    def _add_lazy_attributes(self, rows: Data) -> None:
-        super()._add_lazy_attributes(rows)
-        self.membership_ = self._map_rows("predict_proba", self._local_model(None), rows)
+    def _add_lazy_attributes(self, X: Data) -> None:
+        super()._add_lazy_attributes(X)
+        self.membership_ = self._map_chunks("predict_proba", self._with_centers_for(X), X)

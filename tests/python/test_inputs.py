@@ -1,6 +1,7 @@
 """Data as users hold it."""
 
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from effclust import KMeans, kmeans_plusplus
+from effclust import FuzzyCMeans, KMeans, MiniBatchKMeans, kmeans_plusplus
 from estimators import CLUSTERERS, WITH_CENTERS
 from recipes import FOUR, assert_groups, groups, rng
 
@@ -136,7 +137,7 @@ def test_a_bad_value_is_found_in_a_row_of_weight_zero(estimator):
     ],
 )
 def test_what_is_not_a_table_of_numbers_is_refused(X):
-    with pytest.raises((TypeError, ValueError), match=r"masked|dtype|Complex|NaN|string"):
+    with pytest.raises((TypeError, ValueError), match=r"masked|dtype|Complex|NaN|string|text"):
         KMeans(2).fit(X)
 
 
@@ -179,3 +180,56 @@ def test_column_names_are_kept_checked_and_given(estimator):
         model.predict(frame[NAMES[::-1]])
     with pytest.warns(UserWarning, match="valid feature names"):
         model.predict(FOUR)
+
+
+@pytest.mark.parametrize("dtype", ["f8", "i8"])
+@pytest.mark.parametrize("form", [sparse.csr_array, sparse.csr_matrix, sparse.csc_array])
+@pytest.mark.parametrize("estimator", [KMeans, MiniBatchKMeans])
+def test_sparse_indices_may_change_after_scipy_has_found_them_in_order(estimator, form, dtype):
+    X = form((groups(FOUR, 30, 0.1) + 9).astype(dtype))
+    assert X.has_canonical_format  # SciPy remembers this.
+    X.indices[:] = X.indices[::-1].copy()
+    X.indices[1] = X.indices[0]
+    indices, dense = X.indices.copy(), X.toarray()
+    model, expected = (estimator(4, random_state=rng()).fit(data) for data in (X, dense))
+    assert_array_equal(model.labels_, expected.labels_)
+    assert_allclose(model.transform(X), expected.transform(dense), atol=1e-5)
+    assert_array_equal(model.predict(X), expected.labels_)
+    assert model.score(X) == pytest.approx(expected.score(dense))
+    assert_array_equal(*(kmeans_plusplus(data, 4, random_state=0)[0] for data in (X, dense)))
+    assert_array_equal(X.indices, indices)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("form", [list, np.array, pd.DataFrame, sparse.csr_array])
+@pytest.mark.parametrize("earlier", [None, [[1], [2], [9]], FOUR], ids=["new", "fitted", "wider"])
+@pytest.mark.parametrize("estimator", WITH_CENTERS)
+def test_centres_set_by_hand_serve_every_call(estimator, earlier, form):
+    model, X = estimator(3, **({"m": 2} if estimator is FuzzyCMeans else {})), [[1], [4]]
+    if earlier is not None:
+        model.fit(earlier)
+    model.cluster_centers_ = form([[0], [4]])
+    assert model.predict(X).tolist() == [0, 1]
+    assert model.transform(X).tolist() == [[1, 3], [4, 0]]
+    assert model.score(X) == pytest.approx(-0.9 if estimator is FuzzyCMeans else -1)
+    assert len(model.get_feature_names_out()) == 2
+    if estimator is FuzzyCMeans:
+        assert_allclose(model.predict_proba(X), [[0.9, 0.1], [0, 1]], atol=1e-12)
+    with pytest.raises(ValueError, match=r"features|columns"):
+        model.predict([[1, 2]])
+
+
+def test_centres_set_by_hand_take_the_fuzzifier_that_a_fit_begins_with():
+    model = FuzzyCMeans(2)
+    model.cluster_centers_ = [[0], [4]]
+    assert_allclose(model.predict_proba([[1]]), [[0.9, 0.1]])
+    assert_allclose(model.set_params(m=3).predict_proba([[1]]), [[0.75, 0.25]])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Memory is checked on Linux only.")
+def test_memberships_that_cannot_fit_in_memory_are_refused_before_the_fit():
+    def start(X, n_clusters, random_state):
+        pytest.fail("The fit has begun.")
+
+    with pytest.raises(ValueError, match="membership_"):
+        FuzzyCMeans(10**6, init=start).fit(np.zeros((10**6, 1)))

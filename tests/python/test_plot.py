@@ -5,6 +5,12 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.cluster import DBSCAN
+from sklearn.compose import make_column_transformer
+from sklearn.exceptions import NotFittedError
+from sklearn.mixture import GaussianMixture
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import effclust
 from effclust import plot
@@ -92,3 +98,50 @@ def test_the_graph_shows_every_edge_and_the_distance_from_a_row(ax, model):
 def test_labels_of_other_rows_are_refused(ax):
     with pytest.raises(ValueError, match="160 rows"):
         plot.clusters(X, [0, 1], ax=ax)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(StandardScaler(), effclust.KMeans(3, random_state=0)),
+        make_pipeline(StandardScaler(), effclust.FuzzyCMeans(3, random_state=0)),
+        GaussianMixture(3, random_state=0),
+        effclust.MiniBatchKMeans(3, compute_labels=False, random_state=0),
+        *(estimator(3, random_state=0) for estimator in CLUSTERERS),
+    ],
+)
+def test_any_model_labels_the_rows_that_are_drawn(ax, model):
+    model.fit(X[:, :2])
+    for rows in (X[::-1, :2], X[:50, :2]):
+        ax.clear()
+        plot.clusters(rows, model, ax=ax)
+        for cluster in range(3):
+            own = rows[model.predict(rows) == cluster]
+            assert_array_equal(ax.collections[cluster].get_offsets(), own)
+        assert len(plot.silhouette(rows, model).patches) == 3
+
+
+@pytest.mark.parametrize("last", [effclust.KMeans(4, random_state=0), DBSCAN(0.5)])
+def test_a_pipeline_is_judged_on_what_its_last_step_sees(ax, last):
+    frame = pd.DataFrame(X, columns=[*"abc"]).assign(name="text")
+    model = make_pipeline(make_column_transformer((StandardScaler(), [*"abc"])), last).fit(frame)
+    assert len(points(plot.clusters(frame, model, ax=ax))) >= len(X)
+    expected = effclust.silhouette_score((X - X.mean(axis=0)) / X.std(axis=0), last.labels_)
+    assert plot.silhouette(frame, model).lines[0].get_xdata()[0] == pytest.approx(expected)
+
+
+def test_a_model_that_is_not_fitted_is_refused(ax):
+    for model in (effclust.KMeans(), DBSCAN()):
+        with pytest.raises(NotFittedError):
+            plot.clusters(X, model, ax=ax)
+
+
+@pytest.mark.parametrize("form", [list, pd.array, pd.Series, pd.Categorical, pl.Series])
+@pytest.mark.parametrize("names", [[1, 2], ["a", "b"]])
+def test_rows_with_no_label_are_left_out(ax, names, form):
+    labels, known = form([*names, None, None] * 40), np.arange(160) % 4 < 2
+    plot.clusters(X[:, :2], labels, ax=ax)
+    assert_array_equal(points(ax), np.vstack([X[::4, :2], X[1::4, :2]]))
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == [*map(str, names)]
+    expected = effclust.silhouette_score(X[known], names * 40)
+    assert plot.silhouette(X, labels).lines[0].get_xdata()[0] == pytest.approx(expected)

@@ -1,15 +1,18 @@
 """scikit-learn's own checks and tools."""
 
+import inspect
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.callback import ProgressBar, ScoringMonitor
+import sklearn
+from sklearn.callback import FitCallback, ProgressBar, ScoringMonitor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from effclust import EffectiveDistance, FuzzyCMeans, KMeans
+from effclust import EffectiveDistance, FuzzyCMeans, KMeans, KMedoids
 from estimators import CLUSTERERS, WITH_CENTERS
-from recipes import rng
+from recipes import rng, run_python
 
 
 def expected_failures(estimator):
@@ -28,7 +31,7 @@ def test_estimator_checks(estimator, check):
     check(estimator)
 
 
-class Recorder:
+class Recorder(FitCallback):
     """A callback that notes each task, and hands the end of each iteration to `act`."""
 
     def __init__(self, act=lambda context, fitted: False):
@@ -94,8 +97,58 @@ def test_verbose_prints_each_iteration(capsys):
     assert capsys.readouterr().out.count("iteration") == model.n_iter_
 
 
-@pytest.mark.parametrize("model", [KMeans(3, max_iter=sys.maxsize), FuzzyCMeans(3, m=1.5)])
+def monitored_scores(model, scorer, *data, **weights):
+    """What a `ScoringMonitor` logs during a fit. scikit-learn 1.10 has renamed both ends of it."""
+    renamed = "scoring_train" in inspect.signature(ScoringMonitor).parameters
+    monitor = ScoringMonitor(**{"scoring_train" if renamed else "scoring": {"value": scorer}})
+    model.set_callbacks(monitor).fit(*data, **weights)
+    log = monitor.get_logs()
+    return [row["value"] for row in (log.train_scores if renamed else log.data) if "value" in row]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [KMeans(3, max_iter=sys.maxsize), FuzzyCMeans(3, m=1.5), KMedoids(3, metric="mahalanobis")],
+)
 def test_a_scoring_monitor_gets_the_targets(model):
-    monitor = ScoringMonitor(scoring="adjusted_rand_score")
-    model.set_callbacks(monitor).fit(X, X[:, 0] > 0.5)
-    assert sum("adjusted_rand_score" in row for row in monitor.get_logs().data) > model.n_iter_
+    y = X[:, 0] > 0.5
+    scores = monitored_scores(model, "adjusted_rand_score", X, y)
+    assert len(scores) > (0 if isinstance(model, KMedoids) else model.n_iter_)
+    assert scores[-1] == sklearn.metrics.adjusted_rand_score(y, model.labels_)
+
+
+def test_a_scoring_monitor_gets_the_weights():
+    y, weights = X[:, 0] > 0.5, rng().exponential(size=len(X))
+    model = KMeans(2, random_state=0)
+    scores = monitored_scores(model, "accuracy", X, y, sample_weight=weights)
+    assert scores[-1] == pytest.approx(np.average(model.labels_ == y, weights=weights))
+
+
+def test_weights_that_no_callback_asks_for_pass_under_metadata_routing():
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = KMeans(3).set_callbacks(Recorder()).fit(X, sample_weight=np.full(len(X), 2))
+    assert model.inertia_ == pytest.approx(-2 * model.score(X))
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("model", [KMeans(3), FuzzyCMeans(3, m=1.5)])
+def test_a_callback_sees_the_column_names_of_this_fit(model):
+    for data, names in [(pd.DataFrame(X, columns=[*"abc"]), [*"abc"]), (X, None)]:
+        seen = []
+        model.set_callbacks(Recorder(lambda _, fitted, seen=seen: seen.append(fitted))).fit(data)
+        np.testing.assert_array_equal(getattr(seen[0], "feature_names_in_", None), names)
+        seen[0].predict(data)
+
+
+@pytest.mark.parametrize("gone", ["CallbackSupportMixin", "with_callbacks"])
+def test_fits_survive_a_change_in_the_experimental_callback_interface(gone):
+    printed = run_python(f"""
+        import importlib, sys, sklearn.callback
+        del sklearn.callback.{gone}
+        for name in [name for name in sys.modules if name.startswith("effclust")]:
+            if name != "effclust._core":
+                del sys.modules[name]
+        model = importlib.import_module("effclust").KMeans(4, verbose=1, random_state=0)
+        assert_groups(model.fit_predict(groups(FOUR, 9, 0.1)), 4)
+    """)
+    assert "iteration 1" in printed

@@ -1,3 +1,6 @@
+import sys
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,9 +10,10 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn import metrics
 from sklearn.datasets import make_moons
 
-from effclust import EKMeans, KMeans, KMedoids, select_k
-from estimators import CLUSTERERS, EFFECTIVE
-from recipes import FOUR, assert_groups, groups, rng
+from effclust import EKMeans, FuzzyCMeans, KMeans, KMedoids, MiniBatchKMeans, select_k
+from effclust._sweeps import Clusterings
+from estimators import CLUSTERERS, EFFECTIVE, WITH_CENTERS
+from recipes import FOUR, assert_groups, extra_memory, groups, rng, run_python
 from test_scikit_learn import Recorder
 
 CRITERIA = ["silhouette", "calinski_harabasz", "gap"]
@@ -103,7 +107,7 @@ def test_many_rows_are_scored_on_a_seeded_sample():
     [
         (FOUR, {"ks": [1, 2]}, "from 2"),
         (FOUR, {"ks": []}, "whole numbers"),
-        (FOUR, {"ks": [2, 9]}, "n_clusters=9"),
+        (FOUR, {"ks": [9, 12]}, "n_clusters=9"),
         (np.ones((20, 2)), {}, "No k"),
         (sparse.eye_array(20), {"criterion": "gap"}, "dense features"),
         (np.eye(20), {"criterion": "gap", "estimator": KMedoids(metric="jaccard")}, "jaccard"),
@@ -118,3 +122,75 @@ def test_a_sweep_of_one_graph_reports_every_start():
     recorder = Recorder()
     select_k(groups(FOUR, 20, 1.0), [2, 3], estimator=EKMeans(n_init=3).set_callbacks(recorder))
     assert recorder.events.count("<start") == 6
+    assert recorder.events[-1] == "teardown"
+
+
+@pytest.mark.parametrize(
+    "estimator", [KMeans, MiniBatchKMeans, FuzzyCMeans, partial(KMedoids, metric="sqeuclidean")]
+)
+def test_five_far_rows_among_many_are_a_cluster(estimator):
+    X = np.vstack([rng().standard_normal((100_000, 2)), np.full((5, 2), 1000)])
+    for seed in range(1, 3):
+        result = select_k(X, range(2, 5), estimator=estimator(), random_state=seed)
+        assert result.k == 2
+        assert result.scores["score"][0] > 0.99
+
+
+def test_a_sample_estimates_the_scores_of_all_rows():
+    # The small clusters score high and the large ones low, so too much weight on either shows.
+    small = groups(50 + 30 * np.indices((10, 10)).reshape(2, -1).T, 4, 0.1)
+    X = np.vstack([rng().standard_normal((12_000, 2)), small])
+    labels = np.r_[X[:12_000, 0] > 0, 2 + np.arange(400) % 100]
+    # Under the name "l2", sums of squares too come from the pairs of a sample.
+    found = Clusterings(X, "l2", [labels], rng(), None)
+    assert_allclose(found.silhouettes(), metrics.silhouette_score(X, labels), atol=0.01)
+    assert_allclose(found.variance_ratios(), metrics.calinski_harabasz_score(X, labels), rtol=0.05)
+
+
+@pytest.mark.parametrize("ks", [range(2, 11), range(2, 2**31 - 1), range(10**30, 1, -1), [3, 50]])
+@pytest.mark.parametrize("estimator", CLUSTERERS)
+def test_impossible_numbers_of_clusters_are_skipped(estimator, ks):
+    result = select_k(groups(FOUR[:3], 3, 1.0), ks, estimator=estimator(), random_state=0)
+    assert result.k == 3
+    assert result.scores["k"].tolist() == [k for k in range(2, 9) if k in ks]
+
+
+@pytest.mark.parametrize("estimator", WITH_CENTERS)
+def test_more_clusters_than_distinct_rows_are_never_chosen(estimator):
+    X = np.tile(FOUR[:3], (5, 1))
+    assert select_k(X, estimator=estimator(), random_state=0).k == 3
+
+
+def test_the_gap_answers_on_more_columns_than_it_finds_axes_for():
+    noise = rng().standard_normal((300, 200))
+    assert select_k(noise, range(2, 5), criterion="gap", random_state=0).k == 1
+    X = groups(30 * np.eye(3, 200), 100, 1.0)
+    assert select_k(X, range(2, 6), criterion="gap", random_state=0).k == 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
+def test_a_matrix_of_distances_is_scored_without_a_copy():
+    X = rng().random((5500, 2))
+    D, labels = cdist(X, X), (X[:, 0] > 0.5).astype(int)
+    found = Clusterings(D, "precomputed", [labels], rng(), None)
+    scores, extra = extra_memory(lambda: [*found.silhouettes(), *found.variance_ratios()])
+    expected = metrics.silhouette_score(X, labels), metrics.calinski_harabasz_score(X, labels)
+    assert_allclose(scores, expected)
+    assert extra < D.nbytes / 4
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It sends a signal.")
+def test_ctrl_c_stops_the_gap_on_wide_data_within_a_second():
+    delays = run_python("""
+        import os, signal, threading, time
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        X = rng().random((5000, 2000))
+        for wait in (0.3, 1, 2):
+            threading.Timer(wait, os.kill, (os.getpid(), signal.SIGINT)).start()
+            began = time.perf_counter()
+            try:
+                select_k(X, criterion="gap")
+            except KeyboardInterrupt:
+                print(time.perf_counter() - began - wait)
+    """).split()
+    assert [float(delay) < 1 for delay in delays] == [True] * 3

@@ -1,4 +1,6 @@
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,7 +9,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn import metrics
 
-from effclust import silhouette_samples, silhouette_score
+from effclust import clustering_accuracy, silhouette_samples, silhouette_score
 from recipes import column, rng
 
 
@@ -51,6 +53,8 @@ def test_a_row_alone_counts_zero(offset):
         {"metric": "seuclidean"},
         {"metric": "cosine"},
         {"metric": "l1", "n_jobs": 1},
+        {"working_memory": 16},
+        {"metric": "seuclidean", "working_memory": 1, "ensure_all_finite": True},
     ],
 )
 def test_parameters_mean_what_they_do_in_scikit_learn(options):
@@ -78,3 +82,24 @@ def test_parameters_mean_what_they_do_in_scikit_learn(options):
 def test_refusals_name_their_cause(X, labels, metric, message):
     with pytest.raises(ValueError, match=message):
         silhouette_score(X, labels, metric=metric)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [0, 0, None, 1],
+        [0, 0, np.nan, 1],
+        ["a", "a", np.nan, "b"],
+        np.ma.masked_equal([0, 0, 9, 1], 9),
+        pd.Series([0, 0, None, 1], dtype="Int64"),
+        pd.Series(["a", "a", pd.NA, "b"], dtype="string"),
+        pd.Categorical(["a", "a", None, "b"]),
+        pl.Series([0, 0, None, 1]),
+        pl.Series(["a", "a", None, "b"]),
+    ],
+)
+def test_scores_name_the_first_missing_label(labels):
+    with pytest.raises(ValueError, match=r"missing.*row 2"):
+        silhouette_score(np.eye(4), labels)
+    with pytest.raises(ValueError, match=r"labels_true are missing.*row 2"):
+        clustering_accuracy(labels, [0, 0, 1, 1])
