@@ -41,7 +41,7 @@ add_library(effclust::effclust ALIAS effclust)
 effclust_configure(effclust effclust_eigen)
 target_include_directories(effclust INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:include>)
-target_link_libraries(effclust PRIVATE Threads::Threads)
+target_link_libraries(effclust PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 include(cmake/kernels.cmake)
 effclust_add_for_each_isa(effclust cpp/src/kernels/table.cpp)

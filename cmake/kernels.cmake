@@ -14,19 +14,18 @@ endfunction()
 
 # Compiles `source` into `owner` for each instruction set of the target processor.
 function(effclust_add_for_each_isa owner source)
-  effclust_add_isa(${owner} ${source} baseline)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-    effclust_add_isa(${owner} ${source} avx2 -mavx2 -mfma)
+    # Each table turns off what lies above it, which a -march of the host project may have turned on.
+    effclust_add_isa(${owner} ${source} baseline -mno-avx)
+    effclust_add_isa(${owner} ${source} avx2 -mavx2 -mfma -mno-avx512f)
     # g++ 12 sees uninitialised values inside its own AVX-512 headers.
     effclust_add_isa(${owner} ${source} avx512
       -mfma -mavx512f -mavx512dq -mavx512bw -mavx512vl -mavx512vnni
       $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> -Wno-uninitialized)
-  elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  else()
+    effclust_add_isa(${owner} ${source} baseline)
+  endif()
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
     effclust_add_isa(${owner} ${source} neon_dot -march=armv8.2-a+dotprod)
   endif()
 endfunction()
-
-# On Windows, clang++ does not link the library that holds __builtin_cpu_supports by itself.
-if(WIN32 AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  target_link_options(effclust INTERFACE --rtlib=compiler-rt)
-endif()

@@ -13,6 +13,7 @@
 #include "effclust/dissimilarity.hpp"
 #include "effclust/matrix.hpp"
 #include "effclust/options.hpp"
+#include "gil.hpp"
 
 namespace effclust::bindings {
 
@@ -95,6 +96,13 @@ inline Dataset dataset(const py::handle& x) {
   }
 }
 
+// Float32 is read in place, and any other type as float64. `array` keeps what the view reads.
+inline Points points(py::object& array) {
+  if (holds<float>(array)) return matrix<float>(array);
+  array = array.cast<Array<double>>();
+  return matrix<double>(array);
+}
+
 inline Output output(py::array& array) {
   if (holds<float>(array)) return static_cast<float*>(array.mutable_data());
   if (holds<double>(array)) return static_cast<double*>(array.mutable_data());
@@ -120,9 +128,10 @@ inline Dissimilarity dissimilarity(const py::handle& x, const py::handle& metric
   if (metric.is_none()) return Precomputed{dataset(x)};
   if (py::isinstance<Metric>(metric)) return Samples{dataset(x), metric.cast<Metric>()};
   const auto measure = [metric](VectorView<Index> from, VectorView<Index> to, double* out) {
-    const py::gil_scoped_acquire gil;
-    const auto block = metric(Array<Index>(from.size, from.data), Array<Index>(to.size, to.data))
-                           .cast<Array<double>>();
+    const HoldGil gil;
+    const auto block =
+        call(metric, Array<Index>(from.size, from.data), Array<Index>(to.size, to.data))
+            .cast<Array<double>>();
     if (block.size() != from.size * to.size)
       throw py::value_error("The metric gave a wrong shape.");
     std::copy_n(block.data(), block.size(), out);
@@ -139,7 +148,7 @@ Options run_options(int n_threads) {
   options.n_threads = n_threads;
   options.should_cancel = [kInterval, due = Clock::now() + kInterval]() mutable {
     if (Clock::now() < due) return false;
-    const py::gil_scoped_acquire gil;
+    const HoldGil gil;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
     due = Clock::now() + kInterval;
     return false;
@@ -173,8 +182,8 @@ class Keywords {
   void read(const char* name, std::function<Matrix<double>(int)>& field) const {
     if (all_[name].is_none()) return;
     field = [function = py::handle(all_[name])](int start) {
-      const py::gil_scoped_acquire gil;
-      return matrix_copy_of(function(start));
+      const HoldGil gil;
+      return matrix_copy_of(call(function, start));
     };
   }
 
@@ -192,10 +201,11 @@ class Keywords {
     read("seed", options.seed);
     if (all_["report"].is_none()) return options;
     options.on_progress = [report = py::handle(all_["report"])](const Progress& now) {
-      const py::gil_scoped_acquire gil;
+      const HoldGil gil;
       py::object centers = py::none();
       if (now.centers.rows > 0) centers = to_array(Matrix<double>(now.centers));
-      return report(now.start, now.n_starts, now.iteration, now.max_iter, centers).cast<bool>();
+      return call(report, now.start, now.n_starts, now.iteration, now.max_iter, centers)
+          .cast<bool>();
     };
     return options;
   }
@@ -203,11 +213,5 @@ class Keywords {
  private:
   const py::dict& all_;
 };
-
-template <class Function, class... Arguments>
-auto without_gil(const Function& function, const Arguments&... arguments) {
-  const py::gil_scoped_release released;
-  return function(arguments...);
-}
 
 }  // namespace effclust::bindings

@@ -7,9 +7,9 @@ namespace {
 
 AskChunks asker(const py::handle& ask) {
   return [ask](const Message& request) {
-    const py::gil_scoped_acquire gil;
+    const HoldGil gil;
     std::vector<Message> replies;
-    for (const py::handle reply : ask(to_array(Message(request)))) {
+    for (const py::handle reply : call(ask, to_array(Message(request)))) {
       replies.push_back(copy_of<double>(reply));
     }
     return replies;

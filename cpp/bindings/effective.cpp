@@ -120,10 +120,10 @@ void bind_effective(py::module_& module) {
   module.def("effective_sweep", [](const py::object& x, const py::kwargs& all) {
     const ChooseLabelling choose = [function = py::handle(all["choose"])](
                                        MatrixView<double> distances, const auto& labellings) {
-      const py::gil_scoped_acquire gil;
+      const HoldGil gil;
       py::list arrays;
       for (std::vector<Label> labels : labellings) arrays.append(to_array(std::move(labels)));
-      return py::cast<Index>(function(to_array(Matrix<double>(distances)), arrays));
+      return py::cast<Index>(call(function, to_array(Matrix<double>(distances)), arrays));
     };
     EffectiveResult fit = without_gil(effective_sweep, dataset(x), effective_options(all),
                                       copy_of<int>(all["ks"]), choose);

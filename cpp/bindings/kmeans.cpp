@@ -2,6 +2,7 @@
 
 #include "effclust/minibatch.hpp"
 #include "families.hpp"
+#include "kmeans/stream/stream.hpp"
 
 namespace effclust::bindings {
 namespace {
@@ -34,9 +35,41 @@ MiniBatchOptions minibatch_options(const Keywords& keywords) {
   return options;
 }
 
+// A stream crosses as a dictionary of plain values, which is what a pickle then holds.
+py::dict stream_to_dict(MiniBatchState& state) {
+  StreamSummary& summary = state.summary;
+  return py::dict("weights"_a = to_array(std::move(state.weights)),
+                  "means"_a = to_array(std::move(summary.means)),
+                  "mean_weights"_a = to_array(std::move(summary.weights)),
+                  "clusters"_a = to_array(std::move(summary.clusters)),
+                  "checksum"_a = summary.checksum, "rows"_a = summary.rows,
+                  "losses"_a = to_array<double>(
+                      {summary.loss_within, summary.loss_between, summary.loss_since_refit,
+                       summary.loss_since_restart, summary.cheapest_merger}));
+}
+
+// The dictionary may be empty, or hold the weights alone.
+MiniBatchState stream_of(const py::dict& from) {
+  MiniBatchState state;
+  if (from.contains("weights")) state.weights = copy_of<double>(from["weights"]);
+  if (!from.contains("means")) return state;
+  const std::vector<double> losses = copy_of<double>(from["losses"]);
+  state.summary = {matrix_copy_of(from["means"]),
+                   copy_of<double>(from["mean_weights"]),
+                   copy_of<Label>(from["clusters"]),
+                   from["checksum"].cast<std::uint64_t>(),
+                   from["rows"].cast<Index>(),
+                   losses.at(0),
+                   losses.at(1),
+                   losses.at(2),
+                   losses.at(3),
+                   losses.at(4)};
+  return state;
+}
+
 py::dict with_state(MiniBatchResult fit) {
-  return py::dict(**to_dict(fit), "weights"_a = to_array(std::move(fit.state.weights)),
-                  "steps"_a = fit.state.steps, "single_precision"_a = fit.state.single_precision);
+  return py::dict(**to_dict(fit), "stream"_a = stream_to_dict(fit.state),
+                  "steps"_a = fit.state.steps);
 }
 
 }  // namespace
@@ -72,17 +105,20 @@ void bind_kmeans(py::module_& module) {
     return with_state(without_gil(minibatch_kmeans, dataset(x), minibatch_options(Keywords(all))));
   });
 
-  module.def("minibatch_step",
-             [](const py::object& x, const std::optional<py::tuple>& kept, const py::kwargs& all) {
-               MiniBatchState state;
-               if (kept) {
-                 const py::object centers = (*kept)[0];
-                 state = {matrix_copy_of(centers), copy_of<double>((*kept)[1]),
-                          (*kept)[2].cast<Index>(), py::isinstance<py::array_t<float>>(centers)};
-               }
-               return with_state(without_gil(minibatch_step, dataset(x), state,
-                                             minibatch_options(Keywords(all))));
-             });
+  module.def("begin_stream", [](const py::object& x, const py::kwargs& all) {
+    return with_state(without_gil(begin_stream, dataset(x), minibatch_options(Keywords(all))));
+  });
+
+  module.def("advance_stream", [](const py::object& x, py::object centers, py::array& moved,
+                                  const py::dict& stream, Index steps, const py::kwargs& all) {
+    MiniBatchResult fit;
+    fit.state = stream_of(stream);
+    fit.state.steps = steps;
+    fit.state.single_precision = holds<float>(moved);
+    without_gil(advance_stream, dataset(x), points(centers), output(moved),
+                minibatch_options(Keywords(all)), std::ref(fit));
+    return with_state(std::move(fit));
+  });
 
   module.def("kmeans_plusplus", [](const py::object& x, const py::kwargs& all) {
     const Keywords keywords(all);
@@ -95,14 +131,14 @@ void bind_kmeans(py::module_& module) {
   });
 
   module.def("nearest_centers",
-             [](const py::object& x, const Array<double>& centers, Metric metric, int n_threads) {
-               return to_array(without_gil(nearest_centers, dataset(x), matrix<double>(centers),
+             [](const py::object& x, py::object centers, Metric metric, int n_threads) {
+               return to_array(without_gil(nearest_centers, dataset(x), points(centers),
                                            predict_options(metric, n_threads)));
              });
 
-  module.def("inertia", [](const py::object& x, const Array<double>& centers,
-                           const Optional<double>& weights, Metric metric, int n_threads) {
-    return without_gil(inertia, dataset(x), matrix<double>(centers), vector(weights),
+  module.def("inertia", [](const py::object& x, py::object centers, const Optional<double>& weights,
+                           Metric metric, int n_threads) {
+    return without_gil(inertia, dataset(x), points(centers), vector(weights),
                        predict_options(metric, n_threads));
   });
 }

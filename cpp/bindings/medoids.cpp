@@ -35,7 +35,8 @@ void bind_medoids(py::module_& module) {
     KMedoidsResult fit = without_gil(kmedoids, dissimilarity(x, all["metric"]), options);
     return py::dict("medoids"_a = to_array(std::move(fit.medoids)),
                     "labels"_a = to_array(std::move(fit.labels)), "inertia"_a = fit.inertia,
-                    "iterations"_a = fit.iterations, "clusters_found"_a = fit.clusters_found);
+                    "iterations"_a = fit.iterations, "clusters_found"_a = fit.clusters_found,
+                    "doubt"_a = fit.doubt);
   });
 
   module.def("nearest_medoids", [](const py::object& x, const Array<double>& medoids, Metric metric,

@@ -1,5 +1,6 @@
 #include "effclust/distances.hpp"
 #include "families.hpp"
+#include "runtime/cores.hpp"
 #include "runtime/limits.hpp"
 
 // Lets threadpoolctl tell this library from others named _core.
@@ -18,15 +19,15 @@ PYBIND11_MODULE(_core, module) {
   module.attr("version") = EFFCLUST_VERSION;
   module.def("require_memory", &require_memory);
   module.def("default_threads", &default_threads);
-  module.def("set_thread_limit", &set_thread_limit);
+  module.def("limit_this_thread", &limit_this_thread);
   module.def("build_info", [] {
     const BuildInfo info = build_info();
     return py::dict("version"_a = info.version, "eigen_version"_a = info.eigen_version,
                     "isa"_a = info.isa, "supported_isas"_a = info.supported_isas);
   });
-  module.def("distances", [](const py::object& x, const Array<double>& points, Metric metric,
-                             py::array& out, int n_threads) {
-    without_gil(distances, dataset(x), matrix<double>(points), metric, output(out),
+  module.def("distances", [](const py::object& x, py::object centers, Metric metric, py::array& out,
+                             int n_threads) {
+    without_gil(distances, dataset(x), points(centers), metric, output(out),
                 run_options<RunOptions>(n_threads));
   });
 

@@ -27,6 +27,7 @@ from effclust._inputs import (
     Floats,
     Labels,
     RandomState,
+    Result,
     as_centers,
     as_count,
     as_random_state,
@@ -178,8 +179,8 @@ class Clusterer(CallbackSupportMixin, ClusterMixin, Estimator):  # type: ignore[
         return self
 
     def _call_core(
-        self, X: Data, core: Callable[..., dict[str, Any]], *arguments: Any, **options: Any
-    ) -> dict[str, Any]:
+        self, X: Data, core: Callable[..., Result], *arguments: Any, **options: Any
+    ) -> Result:
         """`call_core`, with the columns of each start's centres in the order of those of `X`."""
         if callable(start := options.get("init")):
             options["init"] = lambda number: as_centers(start(number), X, "init")
@@ -194,6 +195,10 @@ class Clusterer(CallbackSupportMixin, ClusterMixin, Estimator):  # type: ignore[
         return stale | features | {"cluster_centers_": centers.astype(result_dtype(samples))}
 
     def _warn(self, fit: dict[str, Any]) -> None:
+        if doubt := fit.get("doubt"):
+            warnings.warn(
+                f"The precomputed matrix does not look like distances: {doubt}", stacklevel=5
+            )
         if fit.get("collapsed"):
             warnings.warn(
                 f"The clusters have collapsed onto each other: m={fit['m']:g} is too large for "

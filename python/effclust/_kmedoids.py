@@ -160,7 +160,7 @@ class KMedoids(CenterClusterer):
         with locating_bad_values(X):
             costs = self._costs(X, samples)
             _core.cheapest_medoids(costs, None)  # Refuses bad values.
-        return costs.astype(result_dtype(samples), copy=False)
+        return np.maximum(costs, 0, dtype=result_dtype(samples))
 
     def _assign(self, X: Data, sample_weight: Data) -> tuple[Labels, float]:
         samples = self._new_samples(X)

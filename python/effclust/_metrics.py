@@ -33,6 +33,7 @@ _BUILT_IN = {
 FITTED_METRICS = ("seuclidean", "mahalanobis")
 # The rounding of a correlation in float64, with room for long sums.
 _CORRELATION_ROUNDING = 1e-13
+_VALUES_IN_ONE_CALL = 2**26
 
 
 def built_in(metric: Metric) -> _core.Metric | None:
@@ -111,9 +112,15 @@ def _whitening(correlations: Floats, roundings: Floats) -> Floats:
 
 
 def measure(X: Data, Y: Data, metric: Metric, parameters: dict[str, Any]) -> Floats:
+    dense = isinstance(X, np.ndarray)
     if metric in PAIRWISE_BOOLEAN_FUNCTIONS:
         X, Y = _as_booleans(X), _as_booleans(Y)
-    distances: Floats = pairwise_distances(X, Y, metric=metric, **parameters)
+    distances = empty_table(X.shape[0], Y.shape[0], np.float64)
+    # SciPy's loop cannot be interrupted, so it gets few enough rows at a time to let Ctrl-C in.
+    step = max(1, _VALUES_IN_ONE_CALL // (Y.shape[0] * X.shape[1])) if dense else X.shape[0]
+    for first in range(0, X.shape[0], step):
+        rows = slice(first, first + step)
+        distances[rows] = pairwise_distances(X[rows], Y, metric=metric, **parameters)
     # Rounding can leave equal rows a hair's breadth apart, on either side of 0.
     distances[(distances < 0) & (distances > -1e-12)] = 0
     return distances
@@ -148,7 +155,6 @@ def distance_matrix(X: Data, metric: Metric, n_threads: int | None) -> Floats:
         _core.distances(X, X, known, matrix, as_threads(n_threads))
     else:
         require_measurable(X, metric)
-        # Given the same object twice, scikit-learn would take a function to be symmetric.
-        matrix = measure(X, X[:] if callable(metric) else X, metric, fitted_parameters(X, metric))
+        matrix = measure(X, X, metric, fitted_parameters(X, metric))
     np.fill_diagonal(matrix, 0)
     return matrix

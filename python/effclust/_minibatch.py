@@ -11,11 +11,12 @@ from effclust._inputs import (
     COUNT_OR_ZERO,
     NON_NEGATIVE,
     Data,
-    Floats,
     RandomState,
     as_count,
     as_seed,
     as_threads,
+    call_core,
+    result_dtype,
 )
 from effclust._kmeans import BaseKMeans
 
@@ -48,7 +49,8 @@ class MiniBatchKMeans(BaseKMeans):
         and otherwise 1.
     reassignment_ratio : float, default=0.01
         A centre with less than this share of the heaviest one's weight moves elsewhere, if that
-        lowers the estimated loss. 0 turns this off.
+        lowers the estimated loss. 0 turns this off. In `partial_fit` any centre may move, and
+        with 0 each row stays for good with the centre that it first joined.
 
     Attributes
     ----------
@@ -76,7 +78,7 @@ class MiniBatchKMeans(BaseKMeans):
         "reassignment_ratio": [NON_NEGATIVE],
     }
     n_steps_: int
-    _weights: Floats
+    _stream: dict[str, Any]
 
     def __init__(
         self,
@@ -124,24 +126,41 @@ class MiniBatchKMeans(BaseKMeans):
         return self.labels_ if self.compute_labels else self.predict(X)
 
     def partial_fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
-        """Take one step on all of `X`. The first call seeds on it, and needs `n_clusters` rows."""
+        """Add the rows of `X` to a stream.
+
+        The centres stand for all the rows seen, each at its weight, in whatever order they came.
+        The first call seeds on its rows, and needs `n_clusters` of them unless the start is given.
+        """
         fresh = "cluster_centers_" not in vars(self)
         samples = self._training_samples(X) if fresh else self._new_samples(X)
-        fit = _core.minibatch_step(
-            samples,
-            None if fresh else (self.cluster_centers_, self._weights, self.n_steps_),
-            n_clusters=self.n_clusters,
-            seed=as_seed(self.random_state) if fresh else 0,
-            n_threads=as_threads(self.n_threads),
-            report=None,
+        options = {
+            "n_clusters": self.n_clusters,
+            "seed": as_seed(self.random_state) if fresh else 0,
+            "n_threads": as_threads(self.n_threads),
+            "report": None,
             **self._options(samples, sample_weight),
-        )
-        attributes = {"labels_": fit["labels"], **self._attributes(samples, fit)}
+        }
         if fresh:
+            fit = self._call_core(X, _core.begin_stream, samples, **options)
+            attributes = self._attributes(samples, fit)
+        else:
+            centers = self._centers(X)
+            moved = np.empty(centers.shape, result_dtype(centers))
+            # Centres that were set by hand may have no stream behind them.
+            past = vars(self).get("_stream", {}), vars(self).get("n_steps_", 0)
+            fit = call_core(X, _core.advance_stream, samples, centers, moved, *past, **options)
+            attributes = self._attributes(moved, fit | {"centers": moved})
+        attributes["labels_"] = fit["labels"]
+        if fresh or "n_features_in_" not in vars(self):
             self._store(X, **attributes)
         else:
             self.__dict__.update(attributes)
         return self._without_unwanted_labels()
+
+    def _migrate(self, version: int) -> None:
+        super()._migrate(version)
+        if version < 2 and "_weights" in vars(self):
+            self._stream = {"weights": self.__dict__.pop("_weights")}
 
     def _without_unwanted_labels(self) -> Self:
         if not self.compute_labels:
@@ -159,10 +178,8 @@ class MiniBatchKMeans(BaseKMeans):
         }
 
     def _attributes(self, samples: Data, fit: dict[str, Any]) -> dict[str, Any]:
-        dtype = np.float32 if fit["single_precision"] else np.float64
         return {
-            "cluster_centers_": fit["centers"].astype(dtype, copy=False),
-            "inertia_": fit["inertia"],
+            **super()._attributes(samples, fit),
             "n_steps_": fit["steps"],
-            "_weights": fit["weights"],
+            "_stream": fit["stream"],
         }

@@ -31,7 +31,7 @@ class _Controller(threadpoolctl.LibController):  # type: ignore[misc]
         return _core.default_threads()
 
     def set_num_threads(self, num_threads: int) -> None:
-        _core.set_thread_limit(num_threads)
+        _core.limit_this_thread(num_threads)
 
     def get_version(self) -> str:
         return _core.version

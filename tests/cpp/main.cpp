@@ -2,6 +2,7 @@
 
 #include "check.hpp"
 #include "effclust/options.hpp"
+#include "runtime/cores.hpp"
 
 int main() {
   constexpr int kSkipped = 77;
@@ -11,6 +12,7 @@ int main() {
     std::cout << unsupported.what() << '\n';
     return kSkipped;
   }
+  effclust::pretend_cores(8);
   std::size_t failed = 0;
   for (const auto& [name, run] : test::all()) {
     try {

@@ -31,4 +31,31 @@ TEST(a_stream_takes_single_rows_after_its_first_batch) {
   CHECK(test::finds_groups(nearest_centers(x.view(), state.centers), 3));
 }
 
+TEST(a_sorted_stream_finds_every_group_with_the_same_bits_on_any_number_of_threads) {
+  constexpr Index kGroups = 6;
+  constexpr Index kRows = 1500;
+  for (const Index cols : {3, 40, 5000}) {
+    const Index rows = cols < 5000 ? kRows : 10;
+    const Matrix<float> x = test::groups<float>(kGroups * rows, cols, kGroups, 0.01);
+    const auto run = [&](int threads) {
+      MiniBatchOptions options;
+      options.n_clusters = kGroups;
+      options.n_threads = threads;
+      MiniBatchState state;
+      for (Index group = 0; group < kGroups; ++group) {
+        Matrix<float> batch(0, cols);
+        for (Index i = 0; i < rows; ++i) batch.append_row(x.row(i * kGroups + group));
+        const MiniBatchResult step = minibatch_step(batch.view(), state, options);
+        CHECK(step.labels == test::nearest(batch, step.centers));
+        state = step.state;
+      }
+      return state;
+    };
+    const MiniBatchState state = run(1);
+    CHECK(test::finds_groups(nearest_centers(x.view(), state.centers), kGroups));
+    CHECK(state.weights == std::vector(kGroups, static_cast<double>(rows)));
+    CHECK(run(3).centers.values == state.centers.values);
+  }
+}
+
 }  // namespace

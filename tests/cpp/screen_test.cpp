@@ -54,9 +54,14 @@ TEST(every_dense_screen_bounds_the_distance_closely) {
     const Matrix<float> x = awkward_rows(59, cols);
     const DenseRows<float> rows(x.view(), Metric::kEuclidean, team);
     const FramedRows<float> framed{rows, std::vector<float>(cols), std::vector<double>(cols)};
+    const Matrix<double> doubles = test::first_rows(x, x.rows);
+    const DenseRows<double> wide_rows(doubles.view(), Metric::kEuclidean, team);
+    const FramedRows<double> wide{wide_rows, std::vector<double>(cols), std::vector<double>(cols)};
     // Small groups lie in tiles, and with large ones the rows do.
     for (const Index group_size : {5, 16, 45, 400}) {
       check_bounds(*make_float_screen(framed), x, group_size, 1e-4, team);
+      check_bounds(*make_float_screen(wide), x, group_size, 1e-4, team);
+      check_bounds(*make_double_screen(wide), x, group_size, 1e-5, team);
       for (const bool keep : {false, true}) {
         check_bounds(*make_coded_screen(framed, table.shorts, keep, team), x, group_size, 1e-3,
                      team);

@@ -1,7 +1,9 @@
 """Every call is a good guest, whatever happens around it."""
 
 import os
+import platform
 import sys
+import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 import effclust
 from estimators import CLUSTERERS
-from recipes import FOUR, groups, rng, run_python
+from recipes import FOUR, groups, process_status, rng, run_python
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Reads /proc.")
 
@@ -52,6 +54,8 @@ LONG_CALLS = [
     "silhouette_score(X, np.arange(len(X)) % 5)",
     "select_k(X, range(100, 200))",
     "with_centers(X[:100_000]).predict(X)",
+    "KMedoids(3, metric='canberra').fit(wide)",
+    "with_centers(wide, KMedoids(1, metric='canberra')).predict(wide)",
 ]
 
 
@@ -65,9 +69,9 @@ def test_ctrl_c_stops_any_call_within_a_second_and_the_next_is_right():
         import os, signal, threading, time
         signal.signal(signal.SIGINT, signal.default_int_handler)
         X = rng().random((300_000, 32), "f4")
+        wide = X.reshape(-1, 20_000)
 
-        def with_centers(centers):
-            model = KMeans(1).fit(X[:1])
+        def with_centers(centers, model=KMeans(1)):
             model.cluster_centers_ = centers
             return model
 
@@ -81,6 +85,123 @@ def test_ctrl_c_stops_any_call_within_a_second_and_the_next_is_right():
             assert_groups(KMeans(4, random_state=0).fit_predict(groups(FOUR, 9000, 0.01)), 4)
     """).split()
     assert [call for call, delay in zip(LONG_CALLS, delays, strict=True) if float(delay) > 1] == []
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("shape", "call"),
+    [
+        ((10_000_000, 2), "EKMeans(3).fit(X)"),
+        ((3000, 1024), "FuzzyCMeans(3000, m=1.01, init=X, max_iter=1).fit(X)"),
+        ((1000, 20_000), "KMedoids(3, metric='canberra', method='alternate').fit(X[:300])"),
+    ],
+)
+def test_no_stage_of_a_call_keeps_signals_waiting_for_a_second(shape, call):
+    longest = run_python(f"""
+        import signal, time
+        X = rng().random({shape}, "f4")
+        heard = [time.perf_counter()]
+
+        def listen(*_):
+            heard.append(time.perf_counter())
+            if heard[-1] - heard[0] > 5:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                raise KeyboardInterrupt
+
+        signal.signal(signal.SIGALRM, listen)
+        signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+        try:
+            {call}
+        except KeyboardInterrupt:
+            pass
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        print(np.diff([*heard, time.perf_counter()]).max())
+    """)
+    assert float(longest) < 1
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "KMeans(300, n_init=1000).fit(X)",
+        "KMeans(3, max_iter=2).fit(X[:2000])",
+        "KMeans(300, n_init=999, init=lambda X, k, random_state: time.sleep(0.01) or X[:k]).fit(X)",
+        "KMedoids(3, metric=lambda a, b: abs(a - b).sum()).fit(X[:5000])",
+    ],
+)
+def test_python_exits_cleanly_while_a_daemon_thread_fits(call):
+    run_python(f"""
+        import threading, time
+        X = rng().random((50_000, 16))
+
+        def work():
+            while True:
+                {call}
+
+        class SlowToGo:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.4)
+
+        lingering = SlowToGo()
+        for _ in range(2):
+            threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.3)
+    """)
+
+
+@pytest.mark.skipif(
+    (sys.platform, platform.machine()) != ("linux", "x86_64"), reason="Sets the mode through glibc."
+)
+@pytest.mark.parametrize(
+    "bits", [0x8040, 0x2000, 0x4000, 0x6000], ids=["flush", "down", "up", "zero"]
+)
+def test_the_floating_point_mode_changes_no_result_and_is_restored(bits):
+    run_python(f"""
+        import ctypes
+        libm, state = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8)()
+        X = (1e-5 * rng().standard_normal((20_000, 40))).astype("f2")
+
+        def results():
+            models = [KMeans(30, random_state=0), MiniBatchKMeans(9, random_state=0)]
+            fits = [model.fit(X) for model in (*models, FuzzyCMeans(3, m=1.1, random_state=0))]
+            return [part for fit in fits for part in (fit.cluster_centers_, fit.predict(X))]
+
+        expected = results()
+        libm.fegetenv(state)
+        state[7] |= {bits}  # This word is the MXCSR register.
+        libm.fesetenv(state)
+        found = results()
+        libm.fegetenv(state)
+        assert state[7] & 0xE040 == {bits}
+        for a, b in zip(found, expected):
+            assert a.tobytes() == b.tobytes()
+    """)
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        ("KMeans(10_000).fit(sparse.eye_array(10_000, 2**28))", "dense centres"),
+        ("MiniBatchKMeans(10_000).partial_fit(sparse.eye_array(10_000, 2**28))", "dense centres"),
+        ("MiniBatchKMeans(2**31 - 1).partial_fit(FOUR)", "n_clusters=2147483647"),
+        ("kmeans_plusplus(np.ones((9, 5000)), 2, n_local_trials=10**8)", "n_local_trials"),
+        ("EFCM(200_000, max_samples=200_000).fit(np.ones((10**7, 1)))", "memory"),
+        ("EFCM(4000).fit(np.ones((10**8, 1), 'u1'))", "memberships"),
+    ],
+)
+def test_what_cannot_fit_is_refused_before_it_is_allocated(call, cause):
+    extra = run_python(f"""
+        import pytest
+        from scipy import sparse
+
+        def attempt():
+            with pytest.raises(ValueError, match={cause!r}):
+                {call}
+
+        print(extra_memory(attempt)[1])
+    """)
+    assert int(extra) < 200e6
 
 
 @linux_only
@@ -181,6 +302,62 @@ def test_the_thread_count_follows_the_process():
         with threadpool_limits(1, user_api=api):
             assert effclust.build_info()["n_threads"] == 1
     assert effclust.build_info()["n_threads"] == usual
+
+
+@linux_only
+@pytest.mark.parametrize("setting", [{"OMP_PROC_BIND": "true"}, {"OMP_PLACES": "cores"}])
+def test_openmps_binding_of_the_main_thread_leaves_us_all_cores(setting):
+    printed = run_python(
+        """
+        import os
+        cores = set()
+
+        def note_helpers_cores(X, k, random_state):
+            for thread in set(os.listdir("/proc/self/task")) - before:
+                cores.update(os.sched_getaffinity(int(thread)))
+            return X[:k]
+
+        before = set(os.listdir("/proc/self/task"))
+        KMeans(50, init=note_helpers_cores, n_init=2).fit(rng().random((50_000, 8)))
+        print(build_info()["n_threads"], len(cores))
+        """,
+        **setting,
+    )
+    threads, cores = map(int, printed.split())
+    assert threads == effclust.build_info()["n_threads"]
+    assert threads == 1 or cores == len(os.sched_getaffinity(0))
+
+
+def test_limits_that_overlap_in_two_threads_are_each_undone():
+    usual = effclust.build_info()["n_threads"]
+    entered, left = threading.Event(), threading.Event()
+
+    def overlap():
+        with threadpool_limits(1, user_api="openmp"):
+            entered.set()
+            left.wait()
+            return effclust.build_info()["n_threads"]
+
+    with ThreadPoolExecutor(1) as pool:
+        with threadpool_limits(1, user_api="openmp"):
+            inside = pool.submit(overlap)
+            entered.wait()
+        left.set()
+        assert inside.result() == 1
+    assert effclust.build_info()["n_threads"] == usual
+
+
+@linux_only
+def test_a_call_starts_no_more_threads_than_there_are_cores():
+    counts = []
+
+    def note_threads(X, k, random_state):
+        counts.append(process_status("Threads"))
+        return X[:k]
+
+    before = process_status("Threads")
+    effclust.KMeans(50, init=note_threads, n_init=2, n_threads=1000).fit(rng().random((10**5, 8)))
+    assert max(counts) - before < len(os.sched_getaffinity(0))
 
 
 @linux_only

@@ -6,7 +6,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import pairwise_distances
 
 import oracles
-from effclust import KMedoids
+from effclust import KMedoids, silhouette_score
 from recipes import FOUR, assert_groups, column, groups, rng
 
 METHODS = ["fasterpam", "pam", "alternate", "sampled"]
@@ -135,3 +135,61 @@ def test_under_the_cosine_rows_of_zeros_are_at_distance_one():
 def test_refusals_name_their_cause(options, X, message):
     with pytest.raises(ValueError, match=message):
         KMedoids(2, **options).fit(X)
+
+
+ROWS = groups(FOUR, 20, 1)
+DISTANCES = cdist(ROWS, ROWS)
+
+
+@pytest.mark.parametrize("matrix", [np.exp(-DISTANCES / 10), 1 / (1 + DISTANCES), 200 - DISTANCES])
+def test_similarities_are_refused(matrix):
+    with pytest.raises(ValueError, match="similarities, not distances"):
+        KMedoids(4, metric="precomputed").fit(matrix)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "cause"),
+    [
+        (DISTANCES[:, rng().permutation(80)], "another order"),
+        (rng().random((80, 80)), "features"),
+        (np.triu(DISTANCES), "one triangle"),
+        (np.tril(DISTANCES), "one triangle"),
+        (DISTANCES * (DISTANCES < 3), "graph of neighbours"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Number of distinct")
+def test_other_matrices_that_are_not_distances_are_told(matrix, cause):
+    with pytest.warns(UserWarning, match=cause):
+        KMedoids(2, metric="precomputed", random_state=0).fit(matrix)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        asymmetric(80, 0),
+        DISTANCES + 1,
+        abs(column(*[0] * 75, 1, 2, 3) - column(*[0] * 75, 1, 2, 3).T),
+    ],
+    ids=["asymmetric", "a fixed cost", "mostly duplicates"],
+)
+def test_unusual_costs_are_taken_as_they_are(matrix):
+    model = KMedoids(2, metric="precomputed", method="pam").fit(matrix)
+    assert model.medoid_indices_.tolist() == oracles.pam(matrix, 2, np.ones(len(matrix)))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("method", METHODS)
+def test_rounding_below_zero_counts_as_zero(method, dtype):
+    X = np.tile(rng(4).standard_normal((6, 50)), (5, 1)).astype(dtype)
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    D = 1 - X @ X.T
+    assert D.min() < 0
+    model, clean = (
+        KMedoids(6, metric="precomputed", method=method, random_state=0).fit(matrix)
+        for matrix in (D, np.maximum(D, 0))
+    )
+    assert_groups(model.predict(D), 6)
+    assert model.inertia_ == -model.score(D) == clean.inertia_
+    assert model.transform(D).min() == 0
+    assert silhouette_score(D, model.labels_, metric="precomputed") == pytest.approx(1, abs=1e-5)

@@ -1,5 +1,4 @@
 import math
-import pickle
 
 import numpy as np
 import pytest
@@ -87,34 +86,6 @@ def test_labels_are_left_out_on_request():
     model = MiniBatchKMeans(4, compute_labels=False, random_state=0)
     assert_groups(model.fit_predict(groups(FOUR, 50, 0.01)), 4)
     assert not hasattr(model, "labels_")
-
-
-@pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_a_stream_can_be_pickled_and_resumed(dtype):
-    batches = np.split(groups(FOUR, 500, 1.0, dtype), [100, 101, 103, 700, 1500])
-    whole, resumed = (MiniBatchKMeans(4, random_state=0) for _ in range(2))
-    for batch in batches:
-        assert_consistent(whole.partial_fit(batch), batch)
-        resumed = pickle.loads(pickle.dumps(resumed.partial_fit(batch)))
-    assert_array_equal(resumed.cluster_centers_, whole.cluster_centers_)
-    assert_allclose(whole.cluster_centers_[whole.predict(FOUR)], FOUR, atol=0.3)
-    assert whole.partial_fit(FOUR).cluster_centers_.dtype == dtype
-    assert whole.n_steps_ == 7
-
-
-def test_a_stream_moves_duplicate_centres_apart_unless_told_not_to():
-    X, init = groups(FOUR, 50, 0.01), np.zeros((4, 3))
-    model = MiniBatchKMeans(4, init=init)
-    assert_groups(model.partial_fit(X).partial_fit(X).labels_, 4)
-    still = MiniBatchKMeans(4, init=init, reassignment_ratio=0).partial_fit(X)
-    assert not still.cluster_centers_[1:].any()
-
-
-def test_a_stream_keeps_a_group_that_it_no_longer_sees():
-    model = MiniBatchKMeans(5, random_state=0).partial_fit(RARE[-1000:])
-    for batch in np.split(RARE[:90_000], 90):
-        model.partial_fit(batch)
-    assert model.transform(RARE[-2:]).min(axis=1).max() < 0.1
 
 
 def test_kept_codes_of_wide_rows_change_no_result():

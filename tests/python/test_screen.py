@@ -35,7 +35,7 @@ KINDS = {
         random.random(d) < 0.7, 1e6, random.standard_normal((n, d))
     ),
     "float32 denormals": lambda random, n, d: 1e-42 * random.standard_normal((n, d)),
-    "underflowing squares": lambda random, n, d: 1e-162 * random.standard_normal((n, d)),
+    "subnormal squares": lambda random, n, d: 1e-156 * random.standard_normal((n, d)),
     "heavy tails": lambda random, n, d: random.standard_cauchy((n, d)),
     "unequal scales": lambda random, n, d: random.random((n, d)) * np.geomspace(1e-8, 1e8, d),
     "far apart": lambda random, n, d: random.random((n, d)) + random.choice([-1e5, 1e5], (n, 1)),

@@ -133,3 +133,72 @@ class TestCosine:
         assert model.labels_[0] == model.predict(form(X))[2] == 0
         assert model.transform(form(X))[0].tolist() == [1, 1]
         assert model.inertia_ == -model.score(form(X)) == 2
+
+    @pytest.mark.filterwarnings("ignore:Number of distinct")
+    @pytest.mark.parametrize("init", ["k-means++", [[0, 0], [1, 0]]])
+    def test_a_fit_leaves_no_centre_without_a_direction(self, estimator, form, init):
+        model = estimator(2, metric="cosine", init=init, random_state=0)
+        assert model.fit(form([[1.0, 0], [0, 0]])).cluster_centers_.tolist() == [[1, 0], [1, 0]]
+
+    @pytest.mark.parametrize("order", [[0, 1, 2], [1, 0, 2], [2, 1, 0]])
+    def test_a_centre_of_zeros_is_at_distance_one_in_every_call(self, estimator, form, order):
+        X = np.pad([[0.3, 1], [-1, 0.1], [0, -1], [0, 0], [1, 0]], [(0, 0), (0, 30)])
+        model = estimator(3, metric="cosine")
+        model.cluster_centers_ = np.pad([[0.0, 0], [1, 0], [2, -1]], [(0, 0), (0, 30)])[order]
+        distances = model.transform(form(X))
+        assert_array_equal(model.predict(form(X)), distances.argmin(axis=1))
+        assert_allclose(-model.score(form(X)), distances.min(axis=1).sum())
+
+
+def hashed_rows(rows, columns, entries, dtype="f8"):
+    """Words of one small vocabulary, scattered over many columns."""
+    random = rng()
+    vocabulary = random.choice(columns, 12 * entries, replace=False)
+    X = np.zeros((rows, columns), dtype)
+    np.put_along_axis(X, random.choice(vocabulary, (rows, entries)), 1, axis=1)
+    return X
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("init", ["k-means++", "random", "elsewhere"])
+@pytest.mark.parametrize("estimator", BOTH)
+def test_dropping_empty_columns_changes_no_bit(estimator, init, metric, dtype):
+    X = hashed_rows(150, 5003, 4, dtype)
+    if init == "elsewhere":
+        init = X[:12] + np.roll(X[12:24], 5, axis=1) / 3
+    dense, packed = (
+        estimator(12, init=init, metric=metric, random_state=0).fit(form(X)) for form in FORMS
+    )
+    assert_array_equal(packed.cluster_centers_, dense.cluster_centers_, strict=True)
+    assert_array_equal(packed.labels_, dense.labels_)
+    assert packed.n_iter_ == dense.n_iter_
+
+    # Rows that share no word with any centre are settled by rounding alone.
+    new = np.vstack([X[:20], np.roll(X[:20], 1, axis=1)])
+    assert_array_equal(packed.predict(sparse.csr_array(new)), dense.predict(new))
+    assert_allclose(packed.transform(sparse.csr_array(new)), dense.transform(new), atol=1e-6)
+    assert_allclose(packed.score(sparse.csr_array(new)), dense.score(new), rtol=1e-7)
+
+
+DOMINANT = {
+    "years": lambda random: random.integers(1990, 2021, (900, 1)),
+    "years and postcodes": lambda random: random.integers([1990, 94_100], [2021, 94_110], (900, 2)),
+    "two values": lambda random: 1e7 * random.integers(2, size=(900, 1)),
+    "many offsets": lambda random: 1e6 + random.random((900, 40)),
+    "one huge value": lambda random: 1e30 * (np.arange(900) == 3)[:, None],
+}
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("kind", DOMINANT)
+def test_dominant_columns_give_what_dense_rows_do(kind, metric):
+    words = rng().random((900, 300)) * (rng(2).random((900, 300)) < 0.05)
+    X = np.hstack([words[:, :100], DOMINANT[kind](rng(3)), words[:, 100:]])
+    dense, packed = (KMeans(20, metric=metric, init=X[:20], max_iter=8).fit(f(X)) for f in FORMS)
+    assert_array_equal(packed.cluster_centers_, dense.cluster_centers_)
+    assert_array_equal(packed.labels_, dense.labels_)
+    assert_allclose(packed.inertia_, dense.inertia_, rtol=1e-7)
+    for rows in (X, X[:1]):
+        assert_allclose(packed.transform(sparse.csr_array(rows)), dense.transform(rows), rtol=1e-7)
+        assert_array_equal(packed.predict(sparse.csr_array(rows)), dense.predict(rows))

@@ -21,6 +21,7 @@ struct Chunk {
 };
 
 /// Requests and replies are flat lists of numbers, which only this version of the library reads.
+/// It refuses those of another version, and any whose parts do not fit together.
 using Message = std::vector<double>;
 
 /// What a chunk's machine runs. It keeps nothing, so a lost chunk can simply be asked again.

@@ -16,7 +16,8 @@ struct Samples {
 };
 
 /// A square `float` or `double` matrix, read in place. Entry (i, j) is the cost of row i under
-/// medoid j; it need not equal entry (j, i), and must be finite and not negative.
+/// medoid j; it need not equal entry (j, i), and must be finite and not negative. Rounding
+/// below 0 counts as 0. `kmedoids` refuses a matrix of similarities.
 struct Precomputed {
   Dataset matrix;
 };

@@ -25,7 +25,8 @@ struct FuzzyOptions : FitOptions {
   /// The number of starts. The first chooses m, and the one with the least objective is kept.
   int n_init = 1;
   int max_iter = 300;
-  /// As for K-means: the centres' summed squared shift, over the mean of the columns' variances.
+  /// A start ends once the centres' summed squared shift is at most this many times the mean of
+  /// the columns' variances, and the step has taken at most this share off the objective.
   double tol = 1e-6;
   /// One non-negative weight a row, or empty for equal weights.
   VectorView<double> sample_weight;

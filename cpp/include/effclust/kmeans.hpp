@@ -40,7 +40,8 @@ struct KMeansOptions : CenterOptions {
   Algorithm algorithm = Algorithm::kAuto;
   int max_iter = 300;
   /// A start ends once the centres' summed squared shift is at most this many times the mean of
-  /// the columns' variances. With 0 it ends when no label changes.
+  /// the columns' variances, and the next step would take at most 10 `tol` of the loss off. With 0
+  /// it ends when no label changes.
   double tol = 1e-4;
   /// After convergence, add centres where the loss is largest and merge away the least useful, for
   /// as long as that helps. Its steps are neither counted nor reported.
@@ -79,11 +80,11 @@ struct PredictOptions : RunOptions {
 };
 
 /// Each row's nearest centre; a tie goes to the lower index.
-std::vector<Label> nearest_centers(const Dataset& data, MatrixView<double> centers,
+std::vector<Label> nearest_centers(const Dataset& data, Points centers,
                                    const PredictOptions& options = {});
 
 /// The weighted loss of giving each row to its nearest centre.
-double inertia(const Dataset& data, MatrixView<double> centers,
-               VectorView<double> sample_weight = {}, const PredictOptions& options = {});
+double inertia(const Dataset& data, Points centers, VectorView<double> sample_weight = {},
+               const PredictOptions& options = {});
 
 }  // namespace effclust

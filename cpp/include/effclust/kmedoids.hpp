@@ -1,6 +1,7 @@
 // K-medoids. options.hpp has the rules for ownership, errors and threads.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "effclust/dissimilarity.hpp"
@@ -46,6 +47,8 @@ struct KMedoidsResult {
   int iterations = 0;
   /// Less than `n_clusters` only if there are no more distinct rows of positive weight.
   int clusters_found = 0;
+  /// If not empty, why a `Precomputed` matrix does not look like one of distances.
+  std::string doubt;
 };
 
 KMedoidsResult kmedoids(const Dissimilarity& source, const KMedoidsOptions& options);

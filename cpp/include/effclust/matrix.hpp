@@ -116,6 +116,18 @@ using Dataset =
                  CsrView<float, std::int32_t>, CsrView<float, std::int64_t>,
                  CsrView<double, std::int32_t>, CsrView<double, std::int64_t>>;
 
+/// Centres or other points, as `double` or as `float`.
+struct Points {
+  std::variant<MatrixView<double>, MatrixView<float>> view;
+
+  Points(MatrixView<double> points) : view(points) {}
+  Points(MatrixView<float> points) : view(points) {}
+  template <class T>
+  Points(const Matrix<T>& points) : view(points.view()) {}
+  template <class T>
+  Points(const T* data, Index rows, Index cols) : view(MatrixView<T>{data, rows, cols}) {}
+};
+
 /// The caller's memory for a large row-major result. Its type sets the working precision.
 using Output = std::variant<float*, double*>;
 

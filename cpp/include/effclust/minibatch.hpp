@@ -21,19 +21,42 @@ struct MiniBatchOptions : CenterOptions {
   /// Rows to seed on, or 0 to choose. One pass over all rows then offers the farthest ones too.
   Index init_size = 0;
   /// A centre with less than this share of the heaviest one's weight moves elsewhere, if that
-  /// lowers the estimated loss. 0 turns this off.
+  /// lowers the estimated loss. 0 turns this off. In a stream, any centre may move unless it is 0.
   double reassignment_ratio = 0.01;
+};
+
+/// What a stream remembers of its rows. Its size does not grow with their number. The fields are
+/// for storing it, and only the library gives them meaning.
+struct StreamSummary {
+  /// Each cluster is kept as a few microclusters: their means, their weights, and that cluster.
+  Matrix<double> means;
+  std::vector<double> weights;
+  std::vector<Label> clusters;
+  /// Of the centres that those belong to. It shows whether the caller has changed them.
+  std::uint64_t checksum = 0;
+  /// How many rows the stream has seen.
+  Index rows = 0;
+  /// These are for each unit of weight. The loss within the microclusters; that between them and
+  /// their centres, at the last refit and since; and the cost of merging two clusters at that
+  /// refit.
+  double loss_within = 0;
+  double loss_between = 0;
+  double loss_since_refit = 0;
+  double loss_since_restart = 0;
+  double cheapest_merger = 0;
 };
 
 /// All that a stream needs to go on. It may be stored and resumed.
 struct MiniBatchState {
   /// Empty before the first step.
   Matrix<double> centers;
-  /// The weight that each centre has taken in.
+  /// The weight of each centre's rows; under the cosine, the length of their weighted sum. It may
+  /// be empty, for centres that have no rows yet.
   std::vector<double> weights;
   Index steps = 0;
   /// Whether centres are rounded to `float`, as the first batch decides.
   bool single_precision = false;
+  StreamSummary summary{};
 };
 
 struct MiniBatchResult : KMeansResult {
@@ -45,8 +68,12 @@ struct MiniBatchResult : KMeansResult {
 /// begun.
 MiniBatchResult minibatch_kmeans(const Dataset& data, const MiniBatchOptions& options);
 
-/// One step from `state` on all of `batch`, and the batch's labels and inertia after it. The first
-/// step seeds on its batch; later ones take any number of rows.
+/// Adds `batch` to a stream, and gives the batch's labels and inertia under the new centres.
+///
+/// The centres stand for all the rows seen, in whatever order they came: each is the weighted mean
+/// of its rows, and they are fitted again to the summary as the loss grows. The first step seeds on
+/// its batch, which needs `n_clusters` rows unless there is an `init`. A step costs about two
+/// assignments of the batch, and a refit a few of the summary.
 MiniBatchResult minibatch_step(const Dataset& batch, const MiniBatchState& state,
                                const MiniBatchOptions& options);
 

@@ -5,6 +5,8 @@
 // std::bad_alloc; an exception from a callback passes through. Nothing is left behind.
 // Threads: any function may be called from many threads at once, and after fork. It joins the
 // threads that it starts, and runs callbacks on the calling thread only.
+// Arithmetic: a call rounds to nearest and keeps subnormal numbers, whatever mode its thread is in,
+// and restores that mode.
 #pragma once
 
 #include <cstdint>
@@ -31,7 +33,8 @@ enum class Metric {
 };
 
 struct RunOptions {
-  /// The most threads to use, or 0 for `default_threads()`. Results do not depend on it.
+  /// The most threads to use, or 0 for `default_threads()`. A call starts no more threads than
+  /// there are cores, and results do not depend on their number.
   int n_threads = 0;
   /// Asked many times a second, so keep it cheap. True makes the call throw `Cancelled`.
   std::function<bool()> should_cancel;
@@ -54,7 +57,7 @@ struct FitOptions : RunOptions {
   std::function<bool(const Progress&)> on_progress;
 };
 
-/// The cores that this process may use: the least of its affinity, its container's quota,
+/// The cores that this process may use: the least of its affinity, its control groups' quota,
 /// `OMP_NUM_THREADS` and `set_thread_limit`.
 int default_threads();
 

@@ -44,21 +44,28 @@ KMeansResult kmeans_over_chunks(const AskChunks& ask, const KMeansOptions& optio
   const auto run = [&](int start) {
     const Reporter report(options, start, n_starts, options.max_iter);
     Centers centers = start_from_samples(pass, options, start);
-    const Convergence end =
-        lloyd(pass, centers, stopping(options, pass.mean_variance(), report), team);
-    return KMeansResult{centers.returned(), {}, pass.loss(centers), end.iterations, end.converged,
-                        end.clusters_found};
+    Stopping stop = stopping(options, pass.mean_variance());
+    stop.report = [&](int step, const Centers& now) { return report(step, now.returned()); };
+    const Convergence end = lloyd(pass, centers, stop, team);
+    if (end.clusters_found < centers.size()) pass.require_true_duplicates(centers);
+    return KMeansResult{centers.returned(),    {},
+                        pass.inertia(centers), end.iterations,
+                        end.converged,         end.clusters_found};
   };
   return best_start(n_starts, run, [](const KMeansResult& fit) { return fit.inertia; });
 }
 
 FuzzyResult fuzzy_cmeans_over_chunks(const AskChunks& ask, const FuzzyOptions& options) {
+  Team team(options);
   RemotePass pass(ask, Metric::kEuclidean);
   require_clusters(options.n_clusters, pass.shape().rows);
   const KMeansOptions hard = hard_options(options);
   const auto pull = [&](const Centers& centers, double m) { return pass.pull(centers, m); };
-  return fuzzy_starts({pull, pass}, options, options.tol * pass.mean_variance(),
-                      [&](int start) { return start_from_samples(pass, hard, start); });
+  FuzzyResult result =
+      fuzzy_starts({pull, pass, team}, options, options.tol * pass.mean_variance(),
+                   [&](int start) { return start_from_samples(pass, hard, start); });
+  result.objective *= pass.weight_unit();
+  return result;
 }
 
 }  // namespace effclust

@@ -1,6 +1,8 @@
 // What is asked of a chunk and what it replies, and how both are flattened.
 #pragma once
 
+#include <cmath>
+#include <limits>
 #include <type_traits>
 #include <vector>
 
@@ -12,11 +14,15 @@
 namespace effclust {
 
 // All but the survey first give each row to its nearest centre, if there are centres.
-enum class Question { kSurvey, kSums, kFarthest, kLoss, kSample, kPull };
+enum class Question { kSurvey, kSums, kFarthest, kLoss, kDuplicates, kSample, kPull, kCount };
+
+// The first number of every message. It changes whenever their fields do.
+constexpr double kMessageVersion = 0xeffc02;
 
 struct Request {
   Question question = Question::kSurvey;
   Metric metric = Metric::kEuclidean;
+  double weight_unit = 1;  // Weights in both directions are multiples of it, so no sum overflows.
   Matrix<double> centers;
   std::vector<Move> moves;  // For the sums.
   double m = 0;             // For the pull.
@@ -29,18 +35,20 @@ struct Request {
 struct Sums {
   std::vector<Index> counts;
   std::vector<double> weights;
+  std::vector<double> scatters;
   Matrix<double> means;
 };
 
 struct Reply {
   // The survey gives the sums of one cluster of all rows, unweighted, with these.
   bool single_precision = false;
-  double scatter = 0;
+  double weight_unit = 1;  // The chunk's own.
   double weight = 0;
 
   Sums sums;
   std::vector<FarRow> farthest;
   double loss = 0;
+  double inertia = 0;  // The loss as users see it.
   Matrix<double> sample;
   std::vector<double> sample_weights;
   Pull pull;
@@ -51,12 +59,13 @@ template <class T, class Visit>
 void for_each_field(T& x, Visit& visit) {
   using Plain = std::remove_const_t<T>;
   if constexpr (std::is_same_v<Plain, Request>) {
-    visit(x.question, x.metric, x.centers, x.moves, x.m, x.per_weight, x.per_loss, x.seed);
+    visit(x.question, x.metric, x.weight_unit, x.centers, x.moves, x.m, x.per_weight, x.per_loss,
+          x.seed);
   } else if constexpr (std::is_same_v<Plain, Reply>) {
-    visit(x.single_precision, x.scatter, x.weight, x.sums, x.farthest, x.loss, x.sample,
-          x.sample_weights, x.pull);
+    visit(x.single_precision, x.weight_unit, x.weight, x.sums, x.farthest, x.loss, x.inertia,
+          x.sample, x.sample_weights, x.pull);
   } else if constexpr (std::is_same_v<Plain, Sums>) {
-    visit(x.counts, x.weights, x.means);
+    visit(x.counts, x.weights, x.scatters, x.means);
   } else if constexpr (std::is_same_v<Plain, Pull>) {
     visit(x.offsets, x.totals, x.objective, x.sharpness, x.weight);
   } else if constexpr (std::is_same_v<Plain, FarRow>) {
@@ -66,6 +75,10 @@ void for_each_field(T& x, Visit& visit) {
   } else {
     visit(x.rows, x.cols, x.values);
   }
+}
+
+inline void require_sound(bool condition) {
+  require(condition, "A message between chunks is damaged: its parts do not fit together.");
 }
 
 class Writer {
@@ -103,19 +116,26 @@ class Reader {
     (read(fields), ...);
   }
 
+  [[nodiscard]] bool at_end() const { return next_ == message_.size; }
+
  private:
-  void require_left(double count) const {
-    require(count >= 0 && count <= static_cast<double>(message_.size - next_),
-            "A message between chunks is cut short.");
+  void require_left(Index count) const {
+    require(count <= message_.size - next_, "A message between chunks is cut short.");
   }
 
   template <class T>
   void read(std::vector<T>& values) {
-    double size = 0;
+    Index size = 0;
     read(size);
     require_left(size);
-    values.resize(static_cast<std::size_t>(size));
+    values.resize(size);
     for (T& value : values) read(value);
+  }
+
+  void read(Matrix<double>& matrix) {
+    for_each_field(matrix, *this);
+    require_sound(static_cast<double>(matrix.rows) * static_cast<double>(matrix.cols) ==
+                  static_cast<double>(matrix.values.size()));
   }
 
   template <class T>
@@ -124,8 +144,14 @@ class Reader {
       for_each_field(value, *this);
     } else {
       require_left(1);
+      const double number = message_[next_++];
       using Number = std::conditional_t<std::is_enum_v<T>, int, T>;
-      value = static_cast<T>(static_cast<Number>(message_[next_++]));
+      if constexpr (std::is_integral_v<Number>) {
+        // Whole numbers are counts and places, and none is negative.
+        require_sound(number >= 0 && number == std::floor(number) &&
+                      number < std::ldexp(1.0, std::numeric_limits<Number>::digits));
+      }
+      value = static_cast<T>(static_cast<Number>(number));
     }
   }
 
@@ -136,14 +162,20 @@ class Reader {
 template <class T>
 Message encode(const T& value) {
   Writer writer;
-  writer(value);
+  writer(kMessageVersion, value);
   return std::move(writer.message);
 }
 
 template <class T>
 T decode(VectorView<double> message) {
+  Reader reader(message);
+  double version = 0;
+  reader(version);
+  require(version == kMessageVersion, "A message between chunks is not from effclust ",
+          EFFCLUST_VERSION, ". Install the same version on every machine.");
   T value;
-  Reader{message}(value);
+  reader(value);
+  require_sound(reader.at_end());
   return value;
 }
 

@@ -20,11 +20,18 @@ class RemotePass final : public Pass {
   [[nodiscard]] Index count(Label cluster) const override { return sums_.counts[cluster]; }
   std::vector<FarRow> farthest(const Centers& centers, Index most) override;
   void move(const std::vector<Move>& moves) override;
+  [[nodiscard]] double weight(Label cluster) const override { return sums_.weights[cluster]; }
+  [[nodiscard]] double scatter(Label cluster) const override { return sums_.scatters[cluster]; }
   void mean(Label cluster, double* out) const override {
     std::copy_n(sums_.means.row(cluster), shape_.cols, out);
   }
-  // In the units that users see.
   double loss(const Centers& centers) override;
+  void require_true_duplicates(const Centers& centers) override;
+
+  // The loss as users see it.
+  [[nodiscard]] double inertia(const Centers& centers) const;
+  // Weights and weighted sums here are multiples of this.
+  [[nodiscard]] double weight_unit() const { return weight_unit_; }
 
   [[nodiscard]] Pull pull(const Centers& centers, double m) const;
 
@@ -45,6 +52,7 @@ class RemotePass final : public Pass {
   const Metric metric_;
   Rows::Shape shape_;
   double mean_variance_ = 0;
+  double weight_unit_ = 1;
   double weight_ = 0;
   Request assignment_;
   Sums sums_;

@@ -36,24 +36,22 @@ std::vector<Label> nearest(const Rows& rows, MatrixView<double> centers, Team& t
   return labels;
 }
 
-std::vector<double> own_squares(const Rows& rows, MatrixView<double> centers, const Label* labels,
+std::vector<double> own_squares(const Rows& rows, const Ruler& ruler, const Label* labels,
                                 Team& team) {
-  const auto ruler = rows.ruler(centers, team);
   std::vector<double> all(rows.size());
   team.for_ranges(rows.size(), rows.cycles() / 4, [&](Range range, int /*worker*/) {
-    measure_own(*ruler, range, labels, [&](Range batch, const double* squares) {
+    measure_own(ruler, range, labels, [&](Range batch, const double* squares) {
       std::copy_n(squares, batch.size(), &all[batch.begin]);
     });
   });
   return all;
 }
 
-double total_square(const Rows& rows, MatrixView<double> centers, const Label* labels,
+double total_square(const Rows& rows, const Ruler& ruler, const Label* labels,
                     const Weights& weights, Team& team) {
-  const auto ruler = rows.ruler(centers, team);
   const double total = team.sum(rows.size(), rows.cycles() / 4, [&](Range range) {
     double sum = 0;
-    measure_own(*ruler, range, labels, [&](Range batch, const double* squares) {
+    measure_own(ruler, range, labels, [&](Range batch, const double* squares) {
       for (Index i = 0; i < batch.size(); ++i) sum += weights[batch.begin + i] * squares[i];
     });
     return sum;

@@ -34,6 +34,10 @@ struct Allowance {
 std::unique_ptr<Assigner> make_grouped_assigner(const Rows& rows, Screen& screen,
                                                 Allowance allowance, Team& team);
 
+// The same with given groups, whose bounds take 4 bytes a row each.
+std::unique_ptr<Assigner> make_assigner_for_groups(const Rows& rows, Screen& screen, Groups groups,
+                                                   Team& team);
+
 // Keeps a bound for each row and centre, and the distances between centres (Elkan, "Using the
 // Triangle Inequality to Accelerate k-Means").
 std::unique_ptr<Assigner> make_elkan_assigner(const Rows& rows, Screen& screen, Index n_centers,
@@ -52,11 +56,15 @@ std::vector<Label> nearest(const Rows& rows, MatrixView<double> centers, Team& t
                            Screen* screen = nullptr);
 
 // Each row's squared distance to its own centre.
-std::vector<double> own_squares(const Rows& rows, MatrixView<double> centers, const Label* labels,
+std::vector<double> own_squares(const Rows& rows, const Ruler& ruler, const Label* labels,
                                 Team& team);
+inline std::vector<double> own_squares(const Rows& rows, MatrixView<double> centers,
+                                       const Label* labels, Team& team) {
+  return own_squares(rows, *rows.ruler(centers, team), labels, team);
+}
 
 // The weighted sum of those.
-double total_square(const Rows& rows, MatrixView<double> centers, const Label* labels,
+double total_square(const Rows& rows, const Ruler& ruler, const Label* labels,
                     const Weights& weights, Team& team);
 
 // Follows the centres from one assignment to the next.

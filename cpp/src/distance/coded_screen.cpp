@@ -54,6 +54,9 @@ class CodedScreen final : public Screen {
                                {framed_.wide_origin.data(), framed_.scale}, true,
                                &center_codes_[batch.begin * center_record_], center_record_,
                                scratch.data());
+        for (Index i = 0; i < batch.size(); ++i) {
+          set_aside_if_far(points[i], &center_codes_[(batch.begin + i) * center_record_ + words_]);
+        }
       });
     });
     weigh_center_errors(groups);
@@ -128,6 +131,17 @@ class CodedScreen final : public Screen {
         encode(Fetched(rows_, batch), &row_codes_[batch.begin * row_record_], scratch.data());
       });
     });
+  }
+
+  // A centre too long for floats would have an infinite error, and so would its whole group. It
+  // gets the estimate infinity instead, which says that it is at least kFar away. So it is, from
+  // any row whose own error is finite.
+  void set_aside_if_far(const double* center, float* fields) const {
+    if (fields[kernels::kResidual] < INFINITY) return;
+    const double square = exact_square(center, framed_.wide_origin.data(), cols_);
+    if (std::sqrt(square) * framed_.scale < 2 * kernels::kFar) return;
+    fields[kernels::kStep] = fields[kernels::kResidual] = 0;
+    fields[kernels::kSquaredNorm] = INFINITY;
   }
 
   // One coarse centre would loosen its whole group's bounds. So the group's error is that of its

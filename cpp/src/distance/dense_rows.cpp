@@ -10,11 +10,6 @@
 namespace effclust {
 namespace {
 
-template <class View>
-constexpr bool kIsDense = false;
-template <class Stored>
-constexpr bool kIsDense<MatrixView<Stored>> = true;
-
 template <class Stored>
 Stored widen(Stored value) {
   return value;
@@ -221,31 +216,47 @@ void DenseRows<T>::require_all_finite(Team& team) const {
 template <class T>
 typename DenseRows<T>::Extent DenseRows<T>::extent() const {
   using Values = Eigen::Array<T, Eigen::Dynamic, 1>;
-  // The median of three means is about as central as the mean, and one outlier cannot move it.
-  constexpr int kParts = 3;
-  const int each = static_cast<int>(std::min<Index>(ceil_div(size(), kParts), 16));
-  const int count = kParts * each;
+  constexpr Index kMostSamples = 48;
+  // A row this many times farther out than the median one has no say.
+  constexpr T kOutlying = 64;
+  const int count = static_cast<int>(std::min(size(), kMostSamples));
   Index picks[kBatch];
   for (int i = 0; i < count; ++i) picks[i] = i * size() / count;
   const Fetched sample(*this, picks, count);
   const auto row = [&](int i) { return Eigen::Map<const Values>(sample.data()[i], cols()); };
+  const auto reach_from = [&](const Values& point, int i) {
+    return (row(i) - point).abs().maxCoeff();
+  };
 
-  Eigen::Array<T, Eigen::Dynamic, kParts> means(cols(), kParts);
-  means.setZero();
-  for (int i = 0; i < count; ++i) means.col(i % kParts) += row(i) * (1 / static_cast<T>(each));
-  require_finite(means.template cast<double>().square().sum());
-  const Values origin =
-      means.col(0).min(means.col(1)).max(means.col(0).max(means.col(1)).min(means.col(2)));
+  // The median of three rows is central enough to tell the outliers by.
+  const auto a = row(count / 6), b = row(count / 2), c = row(5 * count / 6);
+  const Values pivot = a.min(b).max(a.max(b).min(c));
+  T reaches[kBatch];
+  T ranked[kBatch];
+  int apart = 0;
+  for (int i = 0; i < count; ++i) {
+    reaches[i] = reach_from(pivot, i);
+    if (reaches[i] > 0) ranked[apart++] = reaches[i];
+  }
+  std::nth_element(ranked, ranked + (apart - 1) / 2, ranked + apart);
+  const T bar = apart > 0 ? kOutlying * ranked[(apart - 1) / 2] : 0;
+  const auto usual = std::count_if(reaches, reaches + count, [&](T reach) { return reach <= bar; });
 
+  Values origin = Values::Zero(cols());
+  for (int i = 0; i < count; ++i) {
+    if (reaches[i] <= bar) origin += row(i) * (1 / static_cast<T>(usual));
+  }
+  require_finite(origin.template cast<double>().square().sum());
   T reach = 0;
   double crest = 0;
   for (int i = 0; i < count; ++i) {
-    const T largest = (row(i) - origin).abs().maxCoeff();
+    const T largest = reaches[i] <= bar ? reach_from(origin, i) : 0;
     reach = std::max(reach, largest);
     if (largest > 0) crest += 1 / std::sqrt(((row(i) - origin) * (1 / largest)).square().mean());
   }
-  return {
-      {origin.begin(), origin.end()}, reach > 0 ? reach : origin.abs().maxCoeff(), crest / count};
+  return {{origin.begin(), origin.end()},
+          apart > 0 ? reach : origin.abs().maxCoeff(),
+          crest / static_cast<double>(usual)};
 }
 
 template <class T>
@@ -301,12 +312,11 @@ std::unique_ptr<Screen> DenseRows<T>::screen(const Screen::Plan& plan, Team& tea
 }
 
 template <class T>
-double DenseRows<T>::first_non_finite(Index row) const {
+double DenseRows<T>::find_value(Index row, bool (*test)(double)) const {
   std::vector<double> values(cols());
   convert_row(data_, row, values.data());
-  const auto bad =
-      std::find_if(values.begin(), values.end(), [](double v) { return !std::isfinite(v); });
-  return bad == values.end() ? 0 : *bad;
+  const auto found = std::find_if(values.begin(), values.end(), test);
+  return found == values.end() ? 0 : *found;
 }
 
 template class DenseRows<float>;

@@ -7,6 +7,11 @@
 
 namespace effclust {
 
+template <class View>
+constexpr bool kIsDense = false;
+template <class Stored>
+constexpr bool kIsDense<MatrixView<Stored>> = true;
+
 template <class T>
 class DenseRows final : public Rows {
  public:
@@ -64,7 +69,7 @@ class DenseRows final : public Rows {
   [[nodiscard]] std::unique_ptr<Rows> copy() const override {
     return std::make_unique<DenseRows>(*this);
   }
-  [[nodiscard]] double first_non_finite(Index row) const override;
+  [[nodiscard]] double find_value(Index row, bool (*test)(double)) const override;
 
   Dataset data_;
 };

@@ -1,5 +1,5 @@
 // Chooses among the dense screens: bytes are nearly twice as fast as shorts, shorts are far finer,
-// and floats are finer still where rows lie far from their middle.
+// and floats and doubles are finer still where rows lie far from their middle.
 #include "distance/dense_screen.hpp"
 
 #include <atomic>
@@ -121,6 +121,7 @@ class Ladder final : public Screen {
     keeps_bytes_ = !rungs_.empty() && bytes_kept() > 0;
     if (codable) add(table_.shorts);
     rungs_.push_back(make_float_screen(framed_));
+    if constexpr (std::is_same_v<T, double>) rungs_.push_back(make_double_screen(framed_));
   }
 
   const kernels::Kernels& table_ = kernels::active();

@@ -20,9 +20,12 @@ struct FramedRows {
   [[nodiscard]] kernels::Frame<T> frame() const { return {origin.data(), static_cast<T>(scale)}; }
 };
 
-// Differences of floats. `framed` must outlive this screen and the next.
+// Differences of floats. `framed` must outlive this screen and the next two.
 template <class T>
 std::unique_ptr<Screen> make_float_screen(const FramedRows<T>& framed);
+
+// Differences of doubles, for rows whose spread about the origin dwarfs their distances to centres.
+std::unique_ptr<Screen> make_double_screen(const FramedRows<double>& framed);
 
 // Products of integers. The rows' codes are kept, or else made afresh for each use.
 template <class T>

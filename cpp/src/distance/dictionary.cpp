@@ -9,8 +9,6 @@ namespace {
 // The products of this many rows take 134 MB.
 constexpr Index kMostKeptRows = 4096;
 
-double inverse_or_zero(double length) { return std::isnormal(length) ? 1 / length : 0; }
-
 }  // namespace
 
 // The m-th largest of the stripes' maxima is at most the m-th largest value, and only stripes
@@ -98,11 +96,11 @@ NeighborSearch::NeighborSearch(const Dictionary& dictionary, Team& team)
       words_(ceil_div(cols_, coding_.per_word)),
       stride_(round_up(dictionary.size(), kBatch) + 16),
       origin_(cols_),
-      tiles_(stride_ * record()) {
-  double longest = 0;
+      tiles_(coded() ? stride_ * record() : 0) {
   for (Index i = 0; i < dictionary.size(); ++i) {
-    longest = std::max(longest, length_of(dictionary.row(i), dictionary.cols()));
+    longest_ = std::max(longest_, length_of(dictionary.row(i), dictionary.cols()));
   }
+  if (!coded()) return;
   std::vector<float> errors(dictionary.size());
   PerWorker<Estimates> workers(team);
   team.for_blocks(dictionary.size(), kBatch, 2.0 * static_cast<double>(cols_),
@@ -110,7 +108,7 @@ NeighborSearch::NeighborSearch(const Dictionary& dictionary, Team& team)
                     Estimates& scratch = workers.get(id, *this, 0);
                     const float* codes[kBatch];
                     for (int i = 0; i < batch.size(); ++i) {
-                      codes[i] = encode(dictionary.row(batch.begin + i), longest, i, scratch);
+                      codes[i] = encode(dictionary.row(batch.begin + i), longest_, i, scratch);
                       errors[batch.begin + i] = codes[i][words_ + kernels::kResidual];
                     }
                     kernels::active().f32.pack(codes, static_cast<int>(batch.size()), record(), {},
@@ -120,9 +118,9 @@ NeighborSearch::NeighborSearch(const Dictionary& dictionary, Team& team)
 }
 
 NeighborSearch::Estimates::Estimates(const NeighborSearch& search, Index most_points)
-    : padded(search.cols_),
-      scratch(round_up(search.cols_, kBatch)),
-      codes(kBatch * search.record()),
+    : padded(kernels::kFewestCodedCols),
+      scratch(search.coded() ? round_up(search.cols_, kBatch) : 0),
+      codes(search.coded() ? kBatch * search.record() : 0),
       products(most_points * search.stride_) {}
 
 // Without the squared lengths, the kernel's distance is -2 times the product.
@@ -140,6 +138,16 @@ float* NeighborSearch::encode(const double* point, double length, int i,
 }
 
 void NeighborSearch::estimate(const double* const* points, int count, Estimates& estimates) const {
+  if (!coded()) {
+    Matrix<double> products(count, dictionary_.size());
+    dictionary_.all_products(points, count, products.row(0));
+    for (int i = 0; i < count; ++i) {
+      const double inverse = inverse_or_zero(length_of(points[i], cols_));
+      std::transform(products.row(i), products.row(i + 1), &estimates.products[i * stride_],
+                     [&](double product) { return product * inverse * inverse_or_zero(longest_); });
+    }
+    return;
+  }
   const float* codes[kBatch];
   for (int i = 0; i < count; ++i) {
     float* code = encode(points[i], length_of(points[i], dictionary_.cols()), i, estimates);
@@ -153,7 +161,7 @@ void NeighborSearch::estimate(const double* const* points, int count, Estimates&
 void NeighborSearch::select(const double* point, int i, Index skipped, Index most,
                             Estimates& estimates, std::vector<Neighbor>& found) const {
   // No vector is longer than 1, so moving two by a and b changes their product by a + b + ab.
-  const float moved = estimates.codes[i * record() + words_ + kernels::kResidual];
+  const float moved = coded() ? estimates.codes[i * record() + words_ + kernels::kResidual] : 0;
   const float error = moved + error_ + moved * error_ + 0x1p-20F;
   float* products = &estimates.products[i * stride_];
   if (skipped >= 0) products[skipped] = -INFINITY;

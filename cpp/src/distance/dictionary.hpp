@@ -51,7 +51,8 @@ class Dictionary {
 };
 
 // Finds the rows of a dictionary with the largest inner products. Integer products rule most out,
-// and float64 ones rank the rest.
+// and float64 ones rank the rest. Rows that are too wide for the integers' sums use float64 for
+// both.
 class NeighborSearch {
  public:
   NeighborSearch(const Dictionary& dictionary, Team& team);
@@ -72,6 +73,7 @@ class NeighborSearch {
 
  private:
   [[nodiscard]] Index record() const { return words_ + kernels::kCodeFields; }
+  [[nodiscard]] bool coded() const { return cols_ <= kernels::kMostCodedCols; }
   // Codes the point divided by `length`, as number i.
   float* encode(const double* point, double length, int i, Estimates& estimates) const;
 
@@ -81,6 +83,7 @@ class NeighborSearch {
   const Index words_;
   const Index stride_;
   const std::vector<double> origin_;
+  double longest_ = 0;
   Buffer<float> tiles_;  // The rows, scaled so that the longest has length 1.
   float error_ = 0;      // The most that coding has moved one.
 };

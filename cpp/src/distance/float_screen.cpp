@@ -10,7 +10,7 @@ template <class T>
 class FloatScreen final : public Screen {
  public:
   explicit FloatScreen(const FramedRows<T>& framed)
-      : framed_(framed), cols_(framed.rows.cols()), zeros_(cols_) {}
+      : framed_(framed), cols_(framed.rows.cols()), zeros_(cols_), no_origin_(cols_) {}
 
   [[nodiscard]] double scale() const override { return framed_.scale; }
   [[nodiscard]] double cycles_per_estimate() const override {
@@ -24,12 +24,17 @@ class FloatScreen final : public Screen {
     if (length(centers_) != centers.rows) values_ = Buffer<float>(centers.rows * cols_);
     centers_.resize(centers.rows);
     group_size_ = groups.size;
+    // Floats need no rounding, unless they are moved first.
+    in_place_ = std::is_same_v<T, float> &&
+                std::all_of(centers.data, centers.row(centers.rows),
+                            [](double value) { return static_cast<float>(value) == value; });
     team.for_ranges(centers.rows, framed_.rows.cycles(), [&](Range range, int /*worker*/) {
       for (Index place = range.begin; place < range.end; ++place) {
         const double* center = centers.row(groups.order[place]);
         float* values = &values_[place * cols_];
         for (Index j = 0; j < cols_; ++j) {
-          values[j] = static_cast<float>((center[j] - framed_.wide_origin[j]) * framed_.scale);
+          const double origin = in_place_ ? 0 : framed_.wide_origin[j];
+          values[j] = static_cast<float>((center[j] - origin) * framed_.scale);
         }
         centers_[place] = values;
       }
@@ -44,12 +49,16 @@ class FloatScreen final : public Screen {
     float* tiles = batch.tiles.room_for(kBatch * cols_);
     const typename DenseRows<T>::Fetched fetched(framed_.rows, rows, count);
     batch.ahead = fetched.ahead();
-    typed_.pack_floats(fetched.data(), count, cols_, framed_.frame(), tiles);
+    kernels::Frame<T> frame = framed_.frame();
+    if (in_place_) frame.origin = no_origin_.data();
+    typed_.pack_floats(fetched.data(), count, cols_, frame, tiles);
+    float* absolute = batch.errors.absolute;
     const float* zeros = zeros_.data();
-    floats_.compare(kernels::Term::kAbsolute, tiles, count, cols_, &zeros, 1, batch.errors.absolute,
-                    0, {});
+    if (!in_place_) {
+      floats_.compare(kernels::Term::kAbsolute, tiles, count, cols_, &zeros, 1, absolute, 0, {});
+    }
     for (int i = 0; i < count; ++i) {
-      batch.errors.absolute[i] = 0x1p-22F * batch.errors.absolute[i] + kUnderflow;
+      absolute[i] = (in_place_ ? 0 : 0x1p-22F * absolute[i]) + kUnderflow;
       batch.errors.squared[i] = 0;
     }
     batch.errors.relative = relative_error_;
@@ -71,7 +80,9 @@ class FloatScreen final : public Screen {
   const Index cols_;
   const float relative_error_ = std::expm1(static_cast<float>(cols_ + 24) * 0x1.1p-25F);
   const std::vector<float> zeros_;
+  const std::vector<T> no_origin_;
 
+  bool in_place_ = false;
   Index group_size_ = 1;
   Buffer<float> values_;
   std::vector<const float*> centers_;

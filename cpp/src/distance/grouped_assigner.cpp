@@ -289,4 +289,9 @@ std::unique_ptr<Assigner> make_grouped_assigner(const Rows& rows, Screen& screen
   return std::make_unique<PlanningAssigner>(rows, screen, allowance, team);
 }
 
+std::unique_ptr<Assigner> make_assigner_for_groups(const Rows& rows, Screen& screen, Groups groups,
+                                                   Team& team) {
+  return std::make_unique<GroupedAssigner>(rows, screen, std::move(groups), true, team);
+}
+
 }  // namespace effclust

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "distance/sparse_rows.hpp"
+#include "distance/sparse_ruler.hpp"
 #include "effclust/distances.hpp"
 #include "kernels/dispatch.hpp"
 #include "runtime/checks.hpp"
@@ -75,14 +75,15 @@ template <class T>
 void PackedRows<T>::recompute(const T* point, Index column, T& distance) const {
   const Index tile_rows = kernels::typed<T>().tile_rows;
   const T* packed = &tiles_[column / tile_rows * tile_rows * rows_.cols() + column % tile_rows];
-  double square = 0;
-  for (Index j = 0; j < rows_.cols(); ++j) {
-    const double difference = static_cast<double>(point[j]) - packed[j * tile_rows];
-    square += difference * difference;
-  }
-  if (term_of(metric_) != kernels::Term::kSquare) square = INFINITY;
-  distance = static_cast<T>(metric_ == Metric::kEuclidean ? std::sqrt(square)
-                                                          : factor_of(metric_) * square);
+  const double apart = length_from([&](double scale, double* partial) {
+    for (Index j = 0; j < rows_.cols(); ++j) {
+      const double difference = (static_cast<double>(point[j]) - packed[j * tile_rows]) * scale;
+      partial[0] += difference * difference;
+    }
+  });
+  const double measured =
+      metric_ == Metric::kEuclidean ? apart : factor_of(metric_) * apart * apart;
+  distance = static_cast<T>(term_of(metric_) == kernels::Term::kSquare ? measured : HUGE_VAL);
 }
 
 template <class T>
@@ -123,12 +124,15 @@ template void pairwise(const DenseRows<float>&, const DenseRows<float>&, Metric,
 template void pairwise(const DenseRows<double>&, const DenseRows<double>&, Metric, Team&, double*,
                        Index);
 
-void distances(const Dataset& data, MatrixView<double> points, Metric metric, Output out,
+void distances(const Dataset& data, Points given, Metric metric, Output out,
                const RunOptions& options) {
   require_output(out);
   Team team(options);
-  require_points(points, shape_of(data).cols, "centers");
-  if (is_sparse(data)) return SparseRows(data, metric, team).distances(points, out, team);
+  require_shape(given, shape_of(data).cols, "centers");
+  if (is_sparse(data)) return sparse_distances(SparseRows(data, metric, team), given, out, team);
+  Matrix<double> room;
+  const MatrixView<double> points = as_doubles(given, room);
+  require_points(points, points.cols, "centers");
   std::visit(
       [&](auto* values) {
         using T = std::remove_pointer_t<decltype(values)>;

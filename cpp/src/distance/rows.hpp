@@ -58,6 +58,8 @@ struct Transfer {
   double* sum;
 };
 
+class SparseRows;
+
 class Rows {
  public:
   struct Shape {
@@ -67,6 +69,7 @@ class Rows {
     double bytes = 0;
     bool single_precision = false;  // Results are rounded to float32.
     bool unit_length = false;       // Rows are read scaled to length 1.
+    Index features = cols;          // With any columns that were dropped for being empty.
   };
 
   explicit Rows(const Shape& shape) : shape_(shape) {}
@@ -75,6 +78,8 @@ class Rows {
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] Index size() const { return selection_ ? length(*selection_) : shape_.rows; }
   [[nodiscard]] Index cols() const { return shape_.cols; }
+  [[nodiscard]] virtual const SparseRows* as_sparse() const { return nullptr; }
+  void stand_for_features(Index features) { shape_.features = features; }
   // A rough cost of fetching a row and measuring one exact distance.
   [[nodiscard]] double cycles() const { return 10 + shape_.entries_per_row; }
 
@@ -119,6 +124,11 @@ class Rows {
     if (!std::isfinite(result)) refuse_values();
   }
 
+  // Refuses rows whose values are all so small that no square keeps its digits.
+  void require_some_magnitude() const;
+  // Refuses a row that differs from its centre, though the square of their distance is 0.
+  void require_no_underflow(MatrixView<double> centers, const Label* labels, Team& team) const;
+
  protected:
   [[nodiscard]] Index source(Index row) const { return selection_ ? (*selection_)[row] : row; }
   [[nodiscard]] double inverse_length(Index row) const { return (*inverse_lengths_)[source(row)]; }
@@ -129,7 +139,8 @@ class Rows {
 
  private:
   [[nodiscard]] virtual std::unique_ptr<Rows> copy() const = 0;
-  [[nodiscard]] virtual double first_non_finite(Index row) const = 0;  // Or 0.
+  // The first stored value of a row that passes the test, or 0.
+  [[nodiscard]] virtual double find_value(Index row, bool (*test)(double)) const = 0;
   [[noreturn]] void refuse_values() const;
 
   Shape shape_;
@@ -160,12 +171,28 @@ double length_from(const AddSquares& add_squares) {
 }
 
 // The Euclidean length, also where squares underflow.
-double length_of(const double* values, Index size);
+template <class T>
+double length_of(const T* values, Index size);
+
+inline double inverse_or_zero(double length) { return std::isnormal(length) ? 1 / length : 0; }
 
 // Scales to length 1, unless all values are 0.
 void normalize(double* values, Index size);
 
 Matrix<double> directions_of(MatrixView<double> points);
+
+inline Index count_of(Points points) {
+  return std::visit([](auto view) { return view.rows; }, points.view);
+}
+
+// The points themselves if they are doubles, and otherwise a copy, which it leaves in `room`.
+MatrixView<double> as_doubles(Points points, Matrix<double>& room);
+
+// Refuses no points, and points of the wrong width.
+void require_shape(Points points, Index cols, const char* name);
+
+// For points that are known to hold a bad value, which it names.
+[[noreturn]] void refuse_points(Points points, const char* name);
 
 // Refuses points of the wrong width, and values that are not finite or whose squares are not.
 void require_points(MatrixView<double> points, Index cols, const char* name);

@@ -35,6 +35,8 @@ struct Batch {
   bool has_errors = false;
   const float* codes[kBatch] = {};
   GrowingBuffer<float> tiles;
+  GrowingBuffer<double> wide_tiles;
+  GrowingBuffer<double> wide_squares;
   kernels::Ahead ahead{};
 
   // Sparse rows.

@@ -1,5 +1,6 @@
 #include "distance/space.hpp"
 
+#include <chrono>
 #include <limits>
 
 #include "distance/assigner.hpp"
@@ -11,11 +12,24 @@ namespace effclust {
 namespace {
 
 template <class T>
+bool is_cost(T cost, double rounding) {
+  return (cost >= static_cast<T>(-rounding)) & (cost <= std::numeric_limits<T>::max());
+}
+
+template <class T>
+bool are_costs(const T* costs, Index count, double rounding) {
+  int all = 1;
+  for (Index j = 0; j < count; ++j) all &= static_cast<int>(is_cost(costs[j], rounding));
+  return all != 0;
+}
+
+template <class T>
 class SampleSpace final : public Space<T> {
  public:
   SampleSpace(const Samples& samples, Team& team)
       : samples_(samples), rows_(samples.data, samples.metric, team), team_(team) {
     rows_.require_all_finite(team);
+    if (squares()) rows_.require_some_magnitude();
   }
 
   [[nodiscard]] Index size() const override { return rows_.size(); }
@@ -30,6 +44,11 @@ class SampleSpace final : public Space<T> {
   [[nodiscard]] Nearest nearest(const std::vector<Index>& points) const override {
     const DenseRows<double> stored(samples_.data, Metric::kEuclidean, team_);
     return nearest_points(samples_, stored.gather(points), team_);
+  }
+
+  void require_true_duplicates(const std::vector<Index>& points,
+                               const Nearest& nearest) const override {
+    if (squares()) rows_.require_no_underflow(rows_.gather(points), nearest.labels.data(), team_);
   }
 
   // A small job is better off with one thread of its own than with a share in all.
@@ -50,6 +69,9 @@ class SampleSpace final : public Space<T> {
       : samples_(other.samples_), rows_(other.rows_), team_(team) {}
 
   [[nodiscard]] bool symmetric() const override { return true; }
+  [[nodiscard]] bool squares() const {
+    return samples_.metric == Metric::kEuclidean || samples_.metric == Metric::kSquaredEuclidean;
+  }
 
   const Samples samples_;
   const DenseRows<T> rows_;
@@ -63,7 +85,11 @@ class MatrixSpace final : public Space<T> {
     require(matrix.rows == matrix.cols, "A precomputed matrix must be square, but its shape is (",
             matrix.rows, ", ", matrix.cols, ").");
     team.for_ranges(size(), static_cast<double>(size()) / 2, [&](Range range, int /*worker*/) {
-      for (Index i = range.begin; i < range.end; ++i) require_costs(matrix.row(i), size(), i);
+      for (Index i = range.begin; i < range.end; ++i) {
+        if (!are_costs(matrix.row(i), size(), 0)) {
+          require_costs(matrix.row(i), size(), i, rounding_of(matrix.row(i), size()));
+        }
+      }
     });
   }
 
@@ -74,7 +100,8 @@ class MatrixSpace final : public Space<T> {
     team_.for_ranges(length(from), 4.0 * static_cast<double>(to.size()), [&](Range range, int) {
       for (Index i = range.begin; i < range.end; ++i) {
         const T* row = matrix_.row(from[i]);
-        std::transform(to.begin(), to.end(), out + i * stride, [row](Index j) { return row[j]; });
+        std::transform(to.begin(), to.end(), out + i * stride,
+                       [row](Index j) { return std::max<T>(0, row[j]); });
       }
     });
   }
@@ -96,34 +123,53 @@ class MeasuredSpace final : public Space<double> {
 
   [[nodiscard]] Index size() const override { return source_.rows; }
 
-  // In pieces, so that the caller's function needs little memory and can be cancelled between.
   void measure(const std::vector<Index>& from, const std::vector<Index>& to, double* out,
                Index stride) const override {
-    constexpr Index kSide = 512;
-    Buffer<double> piece(kSide * kSide);
-    for_each_block({0, length(from)}, kSide * kSide / std::min(kSide, length(to)), [&](Range rows) {
-      for_each_block({0, length(to)}, kSide, [&](Range columns) {
-        team_.checkpoint();
-        source_.measure({&from[rows.begin], rows.size()}, {&to[columns.begin], columns.size()},
-                        piece.data());
-        for (Index i = rows.begin; i < rows.end; ++i) {
-          const double* costs = &piece[(i - rows.begin) * columns.size()];
-          const double* gap =
-              std::find_if(costs, costs + columns.size(), [](double x) { return std::isnan(x); });
-          if (gap != costs + columns.size()) {
-            refuse("The metric gives NaN between rows ", from[i], " and ",
-                   to[columns.begin + (gap - costs)], ".");
-          }
-          require_costs(costs, columns.size(), from[i]);
-          std::copy_n(costs, columns.size(), out + i * stride + columns.begin);
-        }
-      });
-    });
+    for (Index top = 0; top < length(from);) {
+      const Index height = std::max(side_, side_ * side_ / length(to));
+      const Range rows{top, std::min(length(from), top + height)};
+      for (Index left = 0; left < length(to);) {
+        const Index width = std::max<Index>(1, side_ * side_ / rows.size());
+        const Range columns{left, std::min(length(to), left + width)};
+        measure_piece({&from[top], rows.size()}, {&to[left], columns.size()},
+                      out + top * stride + left, stride);
+        left = columns.end;
+      }
+      top = rows.end;
+    }
   }
 
  private:
+  void measure_piece(VectorView<Index> from, VectorView<Index> to, double* out,
+                     Index stride) const {
+    constexpr Index kLongestSide = 512;
+    // A piece of twice the side takes four times as long.
+    constexpr std::chrono::milliseconds kQuick(40);
+    team_.checkpoint();
+    Buffer<double> piece(from.size * to.size);
+    const auto began = std::chrono::steady_clock::now();
+    source_.measure(from, to, piece.data());
+    const bool quick = std::chrono::steady_clock::now() - began < kQuick;
+    if (quick && 2 * from.size * to.size > side_ * side_) side_ = std::min(2 * side_, kLongestSide);
+
+    for (Index i = 0; i < from.size; ++i) {
+      const double* costs = &piece[i * to.size];
+      const double* gap =
+          std::find_if(costs, costs + to.size, [](double x) { return std::isnan(x); });
+      if (gap != costs + to.size) {
+        refuse("The metric gives NaN between rows ", from[i], " and ", to[gap - costs], ".");
+      }
+      require_costs(costs, to.size, from[i], rounding_of(costs, to.size, kFloatEpsilon));
+      std::transform(costs, costs + to.size, out + i * stride,
+                     [](double cost) { return std::max(0.0, cost); });
+    }
+  }
+
   const Measured& source_;
   Team& team_;
+  // The function measures pieces of about this many rows squared, so that it needs little memory.
+  // They grow while they are quick, because a call can be cancelled only between them.
+  mutable Index side_ = 16;
 };
 
 Rows::Shape shape_of_source(const Dissimilarity& source) {
@@ -171,12 +217,9 @@ Nearest nearest_by_table(const Samples& samples, MatrixView<double> points, Team
 }  // namespace
 
 template <class T>
-void require_costs(const T* costs, Index count, Index row) {
-  const auto good = [](T cost) { return (cost >= 0) & (cost <= std::numeric_limits<T>::max()); };
-  int all_good = 1;
-  for (Index j = 0; j < count; ++j) all_good &= static_cast<int>(good(costs[j]));
-  if (all_good != 0) return;
-  const T bad = *std::find_if_not(costs, costs + count, good);
+void require_costs(const T* costs, Index count, Index row, double rounding) {
+  if (are_costs(costs, count, rounding)) return;
+  const T bad = *std::find_if_not(costs, costs + count, [&](T x) { return is_cost(x, rounding); });
   require(!std::isfinite(bad), "Negative values in data: row ", row, " holds ", bad, ".");
   refuse("The matrix of distances or flows contains ", std::isnan(bad) ? "NaN" : "infinity",
          ", in row ", row, ".");
@@ -243,6 +286,6 @@ template class Space<float>;
 template class Space<double>;
 template std::unique_ptr<Space<float>> make_space(const Dissimilarity&, Team&);
 template std::unique_ptr<Space<double>> make_space(const Dissimilarity&, Team&);
-template void require_costs(const double*, Index, Index);
+template void require_costs(const double*, Index, Index, double);
 
 }  // namespace effclust

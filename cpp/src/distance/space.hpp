@@ -1,6 +1,7 @@
 // Distances between numbered rows, wherever they come from.
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <vector>
 
@@ -31,7 +32,7 @@ struct Table {
   // Every row's cost under medoid j.
   void column(Index j, T* out) const {
     if (symmetric) return static_cast<void>(std::copy_n(row(j), size, out));
-    for (Index i = 0; i < size; ++i) out[i] = row(i)[j];
+    for (Index i = 0; i < size; ++i) out[i] = std::max<T>(0, row(i)[j]);
   }
 };
 
@@ -44,8 +45,11 @@ struct Nearest {
 
   template <class T>
   void choose(Index row, const T* costs, Index count) {
-    labels[row] = static_cast<Label>(std::min_element(costs, costs + count) - costs);
-    distances[row] = costs[labels[row]];
+    // Rounding may have left several costs below 0, which all count as 0.
+    const T least = std::max<T>(0, *std::min_element(costs, costs + count));
+    const T* first = std::find_if(costs, costs + count, [least](T cost) { return cost <= least; });
+    labels[row] = static_cast<Label>(first - costs);
+    distances[row] = least;
   }
 };
 
@@ -59,6 +63,10 @@ class Space {
   virtual void measure(const std::vector<Index>& from, const std::vector<Index>& to, T* out,
                        Index stride) const = 0;
   [[nodiscard]] virtual Nearest nearest(const std::vector<Index>& points) const;
+
+  // For a fit that leaves clusters empty. It refuses rows whose distance underflows.
+  virtual void require_true_duplicates(const std::vector<Index>& /*points*/,
+                                       const Nearest& /*nearest*/) const {}
 
   // The costs between some rows.
   [[nodiscard]] Table<T> table(const std::vector<Index>& rows) const;
@@ -101,8 +109,19 @@ std::unique_ptr<Space<T>> make_space(const Dissimilarity& source, Team& team);
 // By the exact distance where there is one, and otherwise in float64.
 Nearest nearest_points(const Samples& samples, MatrixView<double> points, Team& team);
 
-// Refuses costs that are negative or not finite. They are row `row` of a matrix.
+// Refuses costs that are negative or not finite. They are row `row` of a matrix. Down to
+// `-rounding`, a cost is taken for a rounded 0.
 template <class T>
-void require_costs(const T* costs, Index count, Index row);
+void require_costs(const T* costs, Index count, Index row, double rounding = 0);
+
+constexpr double kFloatEpsilon = std::numeric_limits<float>::epsilon();
+
+// How far below 0 rounding may have taken some costs. They may have been worked out in float32, or
+// as the difference between numbers near 1 that have the precision `epsilon`.
+template <class T>
+double rounding_of(const T* costs, Index count,
+                   double epsilon = std::numeric_limits<T>::epsilon()) {
+  return std::max(1e-5 * *std::max_element(costs, costs + count), 64 * epsilon);
+}
 
 }  // namespace effclust

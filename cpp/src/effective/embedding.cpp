@@ -35,6 +35,16 @@ EffectiveGraph sampled_graph(const Dataset& data, const DenseRows<double>& rows,
   const Index most = count_nodes(rows.size(), options);
   require_room_for_matrix<double>(most,
                                   options.graph.flows ? "Pass fewer nodes." : "Lower max_samples.");
+  if (options.method == EffectiveMethod::kFuzzy) {
+    require_memory(static_cast<double>(rows.size()) * options.n_clusters * sizeof(double),
+                   sentence("The ", rows.size(), " x ", options.n_clusters, " memberships"),
+                   "Use fewer clusters, or fit on fewer rows and predict the rest in parts.");
+  }
+  // The nodes are kept as they are, lifted, and rounded for the search.
+  constexpr double kBytesPerValue = 18;
+  require_memory(kBytesPerValue * static_cast<double>(options.graph.flows ? 0 : most * rows.cols()),
+                 sentence(most, " nodes of ", rows.cols(), " features"),
+                 "Lower max_samples, or the number of features.");
   const bool distinct = options.graph.variant == Variant::kWalk && !options.graph.flows;
   Random random(options.seed, -1);
   return outline_graph(rows, sample_rows(data, options.n_clusters, most, distinct, random, team),

@@ -29,12 +29,13 @@ class SeenRows {
   RowSet set_;
 };
 
-// All rows in a random order in which rare groups come early. Under a rough K-means, such a group
+// A random key for each row, by which rare groups come early. Under a rough K-means, such a group
 // is either a small cluster or far from all of them. Other rows keep equal chances, because the
 // walk distance needs the data's own density.
-std::vector<Index> favour_rare_rows(const Dataset& data, Index k, Index most, Random& random,
-                                    Team& team) {
+std::vector<double> favour_rare_rows(const Dataset& data, Index k, Index most, Random& random,
+                                     Team& team) {
   constexpr int kRoughSteps = 10;
+  constexpr Index kRowsBetweenChecks = 1 << 16;
   // A row is favoured once its cluster is this many times smaller, or its loss larger, than usual.
   constexpr double kUnusual = 3;
   const auto rows = make_rows(data, Metric::kEuclidean, team);
@@ -55,13 +56,14 @@ std::vector<Index> favour_rare_rows(const Dataset& data, Index k, Index most, Ra
   // Each row waits an exponential time at the rate of its chance.
   std::vector<double> earliness(n);
   for (Index row = 0; row < n; ++row) {
+    if (row % kRowsBetweenChecks == 0) team.checkpoint();
     const double rarity =
         static_cast<double>(n) * std::max(1 / (static_cast<double>(k) * sizes[labels[row]]),
                                           std::isnormal(loss) ? losses[row] / loss : 0);
     const double chance = std::max(1.0, rarity / kUnusual);
     earliness[row] = std::log1p(-random.uniform()) / chance;
   }
-  return greatest(earliness, n);
+  return earliness;
 }
 
 }  // namespace
@@ -77,12 +79,20 @@ std::vector<Index> sample_rows(const Dataset& data, Index k, Index most, bool di
                                Random& random, Team& team) {
   const DenseRows<double> rows(data, Metric::kEuclidean, team);
   const Index n = rows.size();
-  const std::vector<Index> order =
-      n <= most ? indices({0, n}) : favour_rare_rows(data, k, most, random, team);
+  std::vector<double> earliness =
+      n <= most ? std::vector<double>(n) : favour_rare_rows(data, k, most, random, team);
   SeenRows seen(rows, team);
   std::vector<Index> kept;
-  for (Index i = 0; i < n && length(kept) < most; ++i) {
-    if (!distinct || seen.twin(order[i]) == order[i]) kept.push_back(order[i]);
+  // Only as many rows are put in order as it takes, and no more at once than can be cancelled.
+  constexpr Index kMostAtOnce = 1 << 20;
+  for (Index taken = 0; taken < n && length(kept) < most;) {
+    const Index count = std::min(n - taken, std::min(most + 7 * taken, kMostAtOnce));
+    for (const Index row : greatest(earliness, count)) {
+      earliness[row] = -HUGE_VAL;
+      if (length(kept) < most && (!distinct || seen.twin(row) == row)) kept.push_back(row);
+    }
+    taken += count;
+    team.checkpoint();
   }
   std::sort(kept.begin(), kept.end());
   return kept;

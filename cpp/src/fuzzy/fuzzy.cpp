@@ -8,10 +8,9 @@ namespace effclust {
 namespace {
 
 Pull checked_pull(const Dataset& data, const Weights& weights, MatrixView<double> centers, double m,
-                  const RunOptions& options, std::optional<Output> out) {
+                  Team& team, std::optional<Output> out) {
   require_fuzzifier(m);
   require_points(centers, shape_of(data).cols, "centers");
-  Team team(options);
   return pull_of(data, weights, centers, m, team, out);
 }
 
@@ -31,7 +30,7 @@ FuzzyResult fuzzy_cmeans(const Dataset& data, const FuzzyOptions& options) {
     if (options.init) return centers;
     LocalPass pass = problem.make_pass(centers, runs_kmeans ? Algorithm::kAuto : Algorithm::kLloyd);
     if (runs_kmeans) {
-      lloyd(pass, centers, {hard.max_iter, hard.tol * variance, {}}, team);
+      lloyd(pass, centers, {hard.max_iter, hard.tol * variance, gain_for(hard.tol)}, team);
     } else {
       assign_and_fill(pass, centers);  // Equal centres would never part.
     }
@@ -41,7 +40,8 @@ FuzzyResult fuzzy_cmeans(const Dataset& data, const FuzzyOptions& options) {
   const auto pull = [&](const Centers& centers, double m) {
     return pull_of(data, problem.weights(), centers.view(), m, team);
   };
-  FuzzyResult result = fuzzy_starts({pull, pass}, options, options.tol * variance, start_centers);
+  FuzzyResult result =
+      fuzzy_starts({pull, pass, team}, options, options.tol * variance, start_centers);
   if (options.n_init > 1) pass.assign({result.centers, problem.rows().shape()});
   result.labels = std::move(pass.labels());
   result.objective = problem.weights().restore(result.objective);
@@ -51,13 +51,15 @@ FuzzyResult fuzzy_cmeans(const Dataset& data, const FuzzyOptions& options) {
 void fuzzy_memberships(const Dataset& data, MatrixView<double> centers, double m, Output out,
                        const RunOptions& options) {
   require_output(out);
-  checked_pull(data, {}, centers, m, options, out);
+  Team team(options);
+  checked_pull(data, {}, centers, m, team, out);
 }
 
 double fuzzy_objective(const Dataset& data, MatrixView<double> centers, double m,
                        VectorView<double> sample_weight, const RunOptions& options) {
+  Team team(options);
   const Weights weights(sample_weight, shape_of(data).rows);
-  return weights.restore(checked_pull(data, weights, centers, m, options, {}).objective);
+  return weights.restore(checked_pull(data, weights, centers, m, team, {}).objective);
 }
 
 }  // namespace effclust

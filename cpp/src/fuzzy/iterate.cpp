@@ -1,5 +1,6 @@
 #include "fuzzy/iterate.hpp"
 
+#include <atomic>
 #include <limits>
 
 #include "runtime/checks.hpp"
@@ -13,55 +14,70 @@ constexpr double kApart = 0.5;
 // m - 1 is halved no further than this, where memberships are as good as hard.
 constexpr double kLeastFuzziness = 0x1p-10;
 
-// Moves each centre to the weighted mean of the rows, and gives the summed squared shift.
-double update(Pull pull, Centers& centers) {
+// Moves each centre to the weighted mean of the rows. True if the summed squared shift is at most
+// `stop.shift`, and the move takes at most the share `stop.gain` off the objective.
+bool update(Pull pull, Centers& centers, const Stopping& stop) {
   double shift = 0;
+  double gain = 0;
   for (Index c = 0; c < centers.size(); ++c) {
     if (pull.totals[c] == 0) continue;
     double* point = pull.offsets.row(c);
     const double* center = centers.view().row(c);
     for (Index j = 0; j < centers.cols(); ++j) point[j] = center[j] + point[j] / pull.totals[c];
-    shift += centers.place(c, point);
+    const double square = centers.place(c, point);
+    shift += square;
+    gain += pull.totals[c] * square;
   }
-  return shift;
+  return shift <= stop.shift && gain <= stop.gain * pull.objective;
 }
 
 // Centres that have slid together still split the rows between them, along some arbitrary plane,
 // and so stand much closer to each other than the means of those rows do.
-void judge(Pass& hard, const Centers& centers, FuzzyResult& result) {
+void judge(Pass& hard, const Centers& centers, FuzzyResult& result, Team& team) {
   hard.assign(centers);
-  result.clusters_found = 0;
-  result.collapsed = false;
+  std::vector<Label> found;
   Matrix<double> means(centers.size(), centers.cols());
-  for (Label a = 0; a < centers.size(); ++a) {
-    if (hard.count(a) == 0) continue;
-    ++result.clusters_found;
-    hard.mean(a, means.row(a));
-    for (Label b = 0; b < a && !result.collapsed; ++b) {
-      const auto gap = [&](MatrixView<double> points) {
-        return exact_square(points.row(a), points.row(b), points.cols);
-      };
-      result.collapsed = hard.count(b) > 0 && gap(centers.view()) < kApart * kApart * gap(means);
-    }
+  for (Label c = 0; c < centers.size(); ++c) {
+    if (hard.count(c) == 0) continue;
+    found.push_back(c);
+    hard.mean(c, means.row(c));
   }
+  std::atomic<bool> collapsed{false};
+  const auto cycles = static_cast<double>(centers.size() * (centers.cols() + 30));
+  team.for_ranges(length(found), cycles, [&](Range range, int /*worker*/) {
+    for (Index a = range.begin; a < range.end; ++a) {
+      for (Index b = 0; b < a && !collapsed; ++b) {
+        const auto gap = [&](MatrixView<double> points) {
+          return exact_square(points.row(found[a]), points.row(found[b]), points.cols);
+        };
+        if (gap(centers.view()) < kApart * kApart * gap(means)) collapsed = true;
+      }
+    }
+  });
+  result.clusters_found = static_cast<int>(found.size());
+  result.collapsed = collapsed;
   // With every row on a centre, there are no rows left for the others.
-  if (result.clusters_found < centers.size() && result.objective > 0) result.collapsed = true;
+  if (result.clusters_found == centers.size()) return;
+  if (result.objective > 0) {
+    result.collapsed = true;
+  } else {
+    hard.require_true_duplicates(centers);
+  }
 }
 
-FuzzyResult iterate(const FuzzyRows& rows, Centers centers, double m, int max_iter, double shift,
-                    const std::function<bool(const Centers&)>& report) {
+FuzzyResult iterate(const FuzzyRows& rows, Centers centers, double m, const Stopping& stop) {
   FuzzyResult result;
   result.m = m;
   for (bool stopped = false; !stopped;) {
-    const bool settled = update(rows.pull(centers, m), centers) <= shift;
-    stopped = report(centers) || settled || result.iterations + 1 == max_iter;
-    ++result.iterations;
+    const bool settled = update(rows.pull(centers, m), centers, stop);
+    stopped =
+        stop.report(++result.iterations, centers) || settled || result.iterations == stop.max_iter;
   }
   const Pull last = rows.pull(centers, m);
   result.centers = centers.returned();
   result.objective = last.objective;
   result.partition_coefficient = std::min(1.0, last.sharpness / last.weight);
-  judge(rows.hard, centers, result);
+  judge(rows.hard, centers, result, rows.team);
   return result;
 }
 
@@ -94,12 +110,13 @@ FuzzyResult fuzzy_starts(const FuzzyRows& rows, const FuzzyOptions& options, dou
     // Tries with a smaller m go on counting, as far as the count goes.
     int reported = 0;
     bool ended = false;
-    const auto report = [&](const Centers& now) {
+    const auto report = [&](int /*iteration*/, const Centers& now) {
       if (reported < options.max_iter) ended = reporter(++reported, now.returned());
       return ended;
     };
     for (;; m = 1 + (m - 1) / 2) {
-      FuzzyResult result = iterate(rows, centers, m, options.max_iter, shift, report);
+      FuzzyResult result =
+          iterate(rows, centers, m, {options.max_iter, shift, options.tol, report});
       const bool choosing = options.m == 0 && start == 0 && m - 1 > kLeastFuzziness && !ended;
       any_apart = any_apart || !result.collapsed;
       if (!result.collapsed || !choosing) return result;

@@ -14,10 +14,11 @@ namespace effclust {
 struct FuzzyRows {
   std::function<Pull(const Centers&, double m)> pull;
   Pass& hard;
+  Team& team;
 };
 
 // Runs `options.n_init` starts, each from `start_centers(start)`, and gives the best. `shift` is
-// the summed squared shift at which centres have settled. The result has no labels.
+// the summed squared shift at which centres may have settled. The result has no labels.
 FuzzyResult fuzzy_starts(const FuzzyRows& rows, const FuzzyOptions& options, double shift,
                          const std::function<Centers(int start)>& start_centers);
 

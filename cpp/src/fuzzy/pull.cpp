@@ -82,6 +82,7 @@ class Puller {
                     {next + bytes / 2, bytes / 2});
       sums.objective += totals.objective;
       sums.sharpness += totals.sharpness;
+      sums.nearest = std::min(sums.nearest, totals.nearest);
       for (Index c = 0; c < k_; ++c) sums.totals[c] += totals_[c];
     });
     hand_over(sums.offsets.values);
@@ -93,7 +94,9 @@ class Puller {
     for_each_block(run, batch_rows_, [&](Range range) {
       const Fetched fetched(rows_, range);
       const int count = measure(fetched, range, fetched.ahead()).count;
-      sums.objective += memberships(count).objective;
+      const kernels::FuzzyTotals totals = memberships(count);
+      sums.objective += totals.objective;
+      sums.nearest = std::min(sums.nearest, totals.nearest);
       for (int i = 0; i < count; ++i) {
         for (Index c = 0; c < k_; ++c) *out++ = static_cast<Out>(squares_[c * kStride + i]);
       }
@@ -198,14 +201,31 @@ Pull pull_in(const DenseRows<T>& rows, const Weights& weights, MatrixView<double
   return std::move(parts[0]);
 }
 
-// Near 1, m magnifies float32's rounding, and a large m or tiny values underflow it.
-bool floats_suffice(MatrixView<double> centers, double m) {
+// The range of the centres' magnitudes, zeros aside, and whether floats hold them all.
+struct Magnitudes {
+  double least = INFINITY;
   double largest = 0;
-  for (const double* value = centers.data; value != centers.row(centers.rows); ++value) {
-    if (static_cast<float>(*value) != *value) return false;
-    largest = std::max(largest, std::abs(*value));
+  bool are_floats = true;
+
+  explicit Magnitudes(MatrixView<double> centers) {
+    for (const double* value = centers.data; value != centers.row(centers.rows); ++value) {
+      are_floats = are_floats && static_cast<float>(*value) == *value;
+      largest = std::max(largest, std::abs(*value));
+      if (*value != 0) least = std::min(least, std::abs(*value));
+    }
   }
-  return m >= 1.02 && (m - 1) * std::log2(centers.rows) < 40 && largest > 1e-6;
+};
+
+// Near 1, m magnifies float32's rounding. A large m, tiny values or tiny weights underflow it. With
+// huge centres, a row's distance to one could overflow while its distance to another does not.
+bool floats_may_suffice(const Magnitudes& centers, Index k, double m, const Weights& weights) {
+  return centers.are_floats && m >= 1.02 && (m - 1) * std::log2(k) < 40 && centers.largest > 1e-6 &&
+         centers.largest < 0x1p44 && weights.least() > 0x1p-60;
+}
+
+// A row's squares can underflow for two centres at once only if those differ in tiny values.
+bool floats_sufficed(const Magnitudes& centers, const Pull& pull) {
+  return std::isfinite(pull.objective) && (pull.nearest > 0x1p-100 || centers.least > 0x1p-26);
 }
 
 }  // namespace
@@ -219,18 +239,23 @@ void Pull::add(const Pull& other) {
   objective += other.objective;
   sharpness += other.sharpness;
   weight += other.weight;
+  nearest = std::min(nearest, other.nearest);
 }
 
 Pull pull_of(const Dataset& data, const Weights& weights, MatrixView<double> centers, double m,
              Team& team, std::optional<Output> out) {
-  if (shape_of(data).single_precision && floats_suffice(centers, m)) {
+  const Magnitudes magnitudes(centers);
+  if (shape_of(data).single_precision && floats_may_suffice(magnitudes, centers.rows, m, weights)) {
     Pull pull =
         pull_in(DenseRows<float>(data, Metric::kEuclidean, team), weights, centers, m, team, out);
-    if (std::isfinite(pull.objective)) return pull;
+    if (floats_sufficed(magnitudes, pull)) return pull;
   }
   const DenseRows<double> rows(data, Metric::kEuclidean, team);
   Pull pull = pull_in(rows, weights, centers, m, team, out);
   rows.require_finite(pull.objective);
+  // A distance that overflows counts as no membership, which is right only if the nearest is far
+  // less.
+  if (magnitudes.largest > 0x1p505) rows.require_finite(pull.objective * 0x1p40);
   return pull;
 }
 

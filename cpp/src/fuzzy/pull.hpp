@@ -17,6 +17,7 @@ struct Pull {
   double objective = 0;
   double sharpness = 0;  // Of w u^2, over the centres too.
   double weight = 0;
+  double nearest = INFINITY;  // No squared distance is smaller.
 
   Pull() = default;
   Pull(Index k, Index cols) : offsets(k, cols), totals(k) {}

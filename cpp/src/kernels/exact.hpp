@@ -89,6 +89,28 @@ void exact_squares(const T* const* rows, const double* const* points, int count,
 }
 
 template <class T>
+double sum_of_squares(const T* values, Index size, double scale) {
+  constexpr int kPackets = kPartialSums / kLanes<double>;
+  constexpr Index kBytesAhead = 1024;
+  Doubles sums[kPackets] = {};
+  Index j = 0;
+  for (; j + kPartialSums <= size; j += kPartialSums) {
+    fetch_ahead(values + j + kBytesAhead / sizeof(T));
+    for (int p = 0; p < kPackets; ++p) {
+      const Doubles value = pmul(load_doubles(values + j + p * kLanes<double>), splat(scale));
+      sums[p] = padd(sums[p], pmul(value, value));
+    }
+  }
+  double partial[kPartialSums];
+  for (int p = 0; p < kPackets; ++p) pstoreu(partial + p * kLanes<double>, sums[p]);
+  for (int l = 0; j + l < size; ++l)
+    partial[l] += (values[j + l] * scale) * (values[j + l] * scale);
+  double total = 0;
+  for (const double sum : partial) total += sum;
+  return total;
+}
+
+template <class T>
 void add_offsets(const T* const* rows, const T* const* anchors, const double* weights,
                  double* const* sums, int count, Index cols, double* squares) {
   measure_pairs(rows, anchors, count, cols, squares, [&](int i) {

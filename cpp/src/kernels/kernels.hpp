@@ -169,6 +169,9 @@ struct TypedKernels {
   void (*exact_squares)(const T* const* rows, const double* const* points, int count, Index cols,
                         double* squares);
 
+  // The exact squared distance of `scale` times the values from 0.
+  double (*sum_of_squares)(const T* values, Index size, double scale);
+
   // Adds weight * (row - anchor) to each row's sum, in order, and gives the exact squared
   // distance to the anchor. The same bits on every instruction set.
   void (*add_offsets)(const T* const* rows, const T* const* anchors, const double* weights,

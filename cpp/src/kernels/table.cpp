@@ -20,6 +20,7 @@ constexpr TypedKernels<T> typed_table() {
   table.lanes = kLanes<T>;
   table.tile_rows = kTileRows<T>;
   table.exact_squares = exact_squares<T>;
+  table.sum_of_squares = sum_of_squares<T>;
   table.add_offsets = add_offsets<T>;
   table.pack = pack<T, T>;
   table.pack_floats = pack<T, float>;

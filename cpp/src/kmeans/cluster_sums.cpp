@@ -231,7 +231,7 @@ ClusterSums sum_all_alike(const Rows& rows, Team& team) {
 double mean_variance(const Rows& rows, Team& team) {
   const ClusterSums whole = sum_all_alike(rows, team);
   return std::max(0.0, whole.scatter(0)) / static_cast<double>(rows.size()) /
-         static_cast<double>(rows.cols());
+         static_cast<double>(rows.shape().features);
 }
 
 }  // namespace effclust

@@ -49,38 +49,63 @@ double update(Pass& pass, Centers& centers, Team& team) {
   });
 }
 
-}  // namespace
-
-// A step in which no label changes leaves the means as they are, so the shift alone can tell.
-Convergence take_steps(Pass& pass, Centers& centers, const Stopping& stop, Team& team) {
-  Convergence result;
-  while (!result.converged && !result.stopped && result.iterations < stop.max_iter) {
-    pass.assign(centers);
-    repair(pass, centers);
-    result.converged = update(pass, centers, team) <= stop.shift;
-    ++result.iterations;
-    result.stopped = stop.report && stop.report(result.iterations, centers);
-  }
-  return result;
-}
-
-Convergence lloyd(Pass& pass, Centers& centers, const Stopping& stop, Team& team) {
-  Convergence result = take_steps(pass, centers, stop, team);
-  result.clusters_found = assign_and_fill(pass, centers);
-  return result;
-}
-
 // Each round puts a centre on a row that was on none, where it stays, so there are at most k.
-int assign_and_fill(Pass& pass, Centers& centers) {
-  pass.assign(centers);
+int fill_empty(Pass& pass, Centers& centers) {
   for (Index round = 0; round < centers.size(); ++round) {
     std::vector<FarRow> chosen = founders(pass, centers);
     if (chosen.empty()) break;
     for (FarRow& founder : chosen) centers.place(founder.cluster, founder.values.data());
     pass.assign(centers);
   }
+  if (centers.give_all_a_direction()) pass.assign(centers);
   const std::vector<Index> counts = counts_of(pass, centers);
   return static_cast<int>(centers.size() - std::count(counts.begin(), counts.end(), 0));
+}
+
+}  // namespace
+
+double least_loss(const Pass& pass, const Centers& centers, Team& team) {
+  return team.sum(centers.size(), static_cast<double>(centers.cols()), [&](Range range) {
+    double loss = 0;
+    for (auto c = static_cast<Label>(range.begin); c < range.end; ++c) {
+      if (pass.count(c) == 0) continue;
+      loss += spread_of(pass.weight(c), pass.scatter(c), centers.unit_length()).loss;
+    }
+    return loss;
+  });
+}
+
+Convergence take_steps(Pass& pass, Centers& centers, const Stopping& stop, Team& team) {
+  Convergence result;
+  while (!result.converged && !result.stopped && result.iterations < stop.max_iter) {
+    if (!result.assigned) pass.assign(centers);
+    repair(pass, centers);
+    const double shift = update(pass, centers, team);
+    ++result.iterations;
+    result.stopped = stop.report && stop.report(result.iterations, centers);
+
+    // A step in which no label changes leaves the means as they are.
+    result.converged = shift == 0;
+    result.assigned = shift > 0 && shift <= stop.shift;
+    if (!result.assigned) continue;
+    // This assignment is the fit's last or the next step's, so looking ahead costs nothing.
+    const double loss = least_loss(pass, centers, team);
+    pass.assign(centers);
+    result.converged = loss - least_loss(pass, centers, team) <= stop.gain * loss;
+  }
+  return result;
+}
+
+Convergence lloyd(Pass& pass, Centers& centers, const Stopping& stop, Team& team) {
+  Convergence result = take_steps(pass, centers, stop, team);
+  if (!result.assigned) pass.assign(centers);
+  result.clusters_found = fill_empty(pass, centers);
+  return result;
+}
+
+int assign_and_fill(Pass& pass, Centers& centers) {
+  pass.assign(centers);
+  return fill_empty(pass, centers);
 }
 
 }  // namespace effclust

@@ -24,10 +24,17 @@ class LocalPass final : public Pass {
   [[nodiscard]] Index count(Label cluster) const override { return sums_.count(cluster); }
   std::vector<FarRow> farthest(const Centers& centers, Index most) override;
   void move(const std::vector<Move>& moves) override;
+  [[nodiscard]] double weight(Label cluster) const override { return sums_.weight(cluster); }
+  [[nodiscard]] double scatter(Label cluster) const override { return sums_.scatter(cluster); }
   void mean(Label cluster, double* out) const override { sums_.mean(cluster, out); }
   bool take_change(Label cluster) override { return sums_.take_change(cluster); }
   double loss(const Centers& centers) override {
-    return total_square(rows_, centers.view(), labels_.data(), weights_, team_);
+    return total_square(rows_, *rows_.ruler(centers.view(), team_), labels_.data(), weights_,
+                        team_);
+  }
+  void require_true_duplicates(const Centers& centers) override {
+    weights_.require_none_lost();
+    rows_.require_no_underflow(centers.view(), labels_.data(), team_);
   }
 
   // Makes the next update place every centre, as it must after they were moved by other means.

@@ -77,6 +77,13 @@ Losses::Losses(const Rows& rows, Screen& screen, const Weights& weights, Index f
   rows.require_finite(lottery_.total());
 }
 
+double Losses::bytes_per_trial(const Rows& rows, const Team& team) {
+  const Index copies = 2 * rows.cols() * Index{sizeof(double)};
+  const Index gains = ceil_div(rows.size(), kBatch) * Index{sizeof(kernels::Gain)};
+  const Index estimates = team.size() * kStride * Index{sizeof(float)};
+  return static_cast<double>(copies + gains + estimates);
+}
+
 Label Losses::add_best(const Matrix<double>& candidates) {
   const std::vector<Label> finalists = screen_candidates(candidates);
   const auto ruler = rows_.ruler(candidates, team_);

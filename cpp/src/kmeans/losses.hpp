@@ -18,6 +18,9 @@ class Losses {
   Losses(const Rows& rows, Screen& screen, const Weights& weights, Index first, int trials,
          Team& team);
 
+  // The memory that each candidate of a round takes.
+  static double bytes_per_trial(const Rows& rows, const Team& team);
+
   [[nodiscard]] const Lottery& lottery() const { return lottery_; }
 
   // Makes a centre of the best candidate, and gives its place in the list.

@@ -18,7 +18,7 @@ Mergers::Merger Mergers::cheapest_for(Index center) const {
   Merger best{center, center, INFINITY};
   for (Index other = 0; other < points.rows; ++other) {
     if (other == center || masses_[other] == 0) continue;
-    const double cost = mass / (mass + masses_[other]) * masses_[other] *
+    const double cost = ward_factor(mass, masses_[other]) *
                         exact_square(points.row(center), points.row(other), points.cols);
     if (cost < best.cost) best = {center, other, cost};
   }
@@ -35,13 +35,7 @@ Index Mergers::merge_cheapest() {
   const Index partner = cheapest->partner;
   mergers_.erase(cheapest);
   if (partner != center) {
-    const double share = masses_[center] / (masses_[center] + masses_[partner]);
-    const double* from = centers_.view().row(center);
-    const double* to = centers_.view().row(partner);
-    std::vector<double> point(centers_.cols());
-    for (Index j = 0; j < centers_.cols(); ++j) point[j] = to[j] + share * (from[j] - to[j]);
-    centers_.place(partner, point.data());
-    masses_[partner] += masses_[center];
+    centers_.absorb(partner, masses_[partner], centers_.view().row(center), masses_[center]);
   }
   masses_[center] = 0;
   for (Merger& other : mergers_) {

@@ -7,6 +7,9 @@
 
 namespace effclust {
 
+// Merging two groups of these weights adds this times their squared distance to the loss (Ward).
+inline double ward_factor(double a, double b) { return a + b > 0 ? a / (a + b) * b : 0; }
+
 class Mergers {
  public:
   // `masses` holds each cluster's weight. Merging changes it and the centres. Only `nominees` are

@@ -5,8 +5,9 @@
 #include "kmeans/moving_means.hpp"
 #include "kmeans/problem.hpp"
 #include "kmeans/relocation.hpp"
+#include "kmeans/sample_seeding.hpp"
 #include "kmeans/sampler.hpp"
-#include "kmeans/seeding.hpp"
+#include "kmeans/stream/stream.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/starts.hpp"
 
@@ -16,40 +17,13 @@ namespace {
 // A fit draws its batches at random, and may forget quickly. With few features its centres have far
 // to creep and its steps are cheap, so it forgets faster, and goes on for longer.
 double fit_haste(Index cols) { return cols <= 16 ? 20 : 8; }
-// A stream may come in any order.
-constexpr double kStreamHaste = 3;
 // Noise alone takes about 2 haste / m off a batch's loss once centres have seen m rows each.
 constexpr double kLeastGain = 0.01;
+constexpr Index kSeedRowsPerCluster = 40;
 // Each try that moves no centre doubles the wait for the next.
 constexpr Index kStepsBetweenRelocations = 10;
 // Keeping the codes of narrower rows takes half their size, and saves a fit next to no time.
 constexpr Index kWidestToCodeAfresh = 128;
-
-void require_options(const MiniBatchOptions& options) {
-  require_at_least("batch_size", options.batch_size, 1);
-  require_at_least("max_iter", options.max_iter, 1);
-  require_at_least("tol", options.tol, 0);
-  require_at_least("init_size", options.init_size, 0);
-  require_at_least("reassignment_ratio", options.reassignment_ratio, 0);
-}
-
-Centers seed_on_sample(const Problem& problem, const MiniBatchOptions& options, int start,
-                       Random& random) {
-  const Index k = options.n_clusters;
-  const Index chosen = std::max<Index>(3072, 40 * k);
-  const Index size = options.init_size == 0  ? chosen
-                     : options.init_size < k ? 3 * k
-                                             : options.init_size;
-  if (options.init || options.seeding == Seeding::kRandom || size >= problem.rows().size()) {
-    return problem.starting_centers(start, random);
-  }
-  std::vector<Index> sample(size);
-  Sampler(problem.rows().size(), problem.weights()).fill(sample, random);
-  const auto rows = problem.rows().select(sample);
-  const auto screen = rows->screen({k, spare_bytes_for(problem.rows())}, problem.team());
-  return {rows->gather(plusplus(*rows, *screen, {}, k, usual_trials(k), random, problem.team())),
-          rows->shape()};
-}
 
 // One pass over all rows weighs the clusters, and lets the farthest rows, whose group a sample may
 // have missed, compete for the centres.
@@ -84,7 +58,9 @@ class Patience {
 
   bool runs_out(const MovingMeans::Step& step, Index steps) {
     idle_ = step.gain <= kLeastGain * std::max(step.loss, 0.0) ? idle_ + steps : 0;
-    return (options_.tol > 0 && step.shift <= shift_) ||
+    const bool settled = options_.tol > 0 && step.shift <= shift_ &&
+                         step.gain <= std::max(kLeastGain, gain_for(options_.tol)) * step.loss;
+    return settled ||
            (options_.max_no_improvement >= 0 && idle_ >= std::max(1, options_.max_no_improvement));
   }
 
@@ -101,14 +77,13 @@ MiniBatchResult fit_once(const Problem& problem, const MiniBatchOptions& options
   const Index n = rows.size();
   const Index batch_size = std::min(options.batch_size, n);
   Random random(options.seed, start);
-  Centers first = seed_on_sample(problem, options, start, random);
+  Centers first = seed_on_sample(problem, options, kSeedRowsPerCluster, start, random);
   auto [sampler, masses] = weigh_and_top_up(problem, first, !options.init);
-  MovingMeans means(std::move(first), std::vector<double>(options.n_clusters), std::move(masses),
-                    fit_haste(rows.cols()));
+  MovingMeans means(std::move(first), std::move(masses), fit_haste(rows.shape().features));
 
   // Moving the centres takes time in proportion to their number and width, so many or very wide
   // ones, as for text, move once for several steps' rows.
-  const Index worth_moving = std::max<Index>(16 * options.n_clusters, rows.cols() / 4);
+  const Index worth_moving = std::max<Index>(16 * options.n_clusters, rows.shape().features / 4);
   const Index together =
       std::clamp<Index>(worth_moving / std::max<Index>(batch_size, 1024), 1, n / batch_size);
   std::vector<Index> drawn(together * batch_size);
@@ -139,19 +114,18 @@ MiniBatchResult fit_once(const Problem& problem, const MiniBatchOptions& options
       convergence.converged = patience.runs_out(step, count);
       steps += count;
     }
-    ended = report(convergence.iterations, means.centers().returned()) || convergence.converged ||
-            convergence.iterations == options.max_iter;
+    ended = problem.report(report, convergence.iterations, means.centers()) ||
+            convergence.converged || convergence.iterations == options.max_iter;
   }
   convergence.iterations = static_cast<int>(ceil_div(steps * batch_size, n));
 
   // One step on all rows takes out the noise of the batches.
   LocalPass pass = problem.make_plain_pass();
-  convergence.clusters_found = lloyd(pass, means.centers(), {1, 0, {}}, team).clusters_found;
+  convergence.clusters_found = lloyd(pass, means.centers(), {1}, team).clusters_found;
   MiniBatchResult fit{problem.result(pass, means.centers(), convergence), {}};
-  fit.state = {fit.centers, {}, steps, rows.shape().single_precision};
-  for (Index c = 0; c < options.n_clusters; ++c) {
-    fit.state.weights.push_back(problem.weights().restore(pass.sums().weight(c)));
-  }
+  fit.state.steps = steps;
+  fit.state.single_precision = rows.shape().single_precision;
+  start_stream_from(pass, means.centers(), problem.weights(), fit.state, team);
   return fit;
 }
 
@@ -167,45 +141,10 @@ MiniBatchResult minibatch_kmeans(const Dataset& data, const MiniBatchOptions& op
   const auto run = [&](int start) {
     return fit_once(problem, options, shift, start, {options, start, n_starts, options.max_iter});
   };
-  return best_start(n_starts, run, [](const MiniBatchResult& fit) { return fit.inertia; });
-}
-
-MiniBatchResult minibatch_step(const Dataset& batch, const MiniBatchState& state,
-                               const MiniBatchOptions& options) {
-  require_options(options);
-  Team team(options);
-  const auto rows = make_rows(batch, options.metric, team);
-  const Weights weights = fitting_weights(*rows, options.sample_weight);
-  const Index k = options.n_clusters;
-  const bool fresh = state.centers.rows == 0;
-  Rows::Shape shape = rows->shape();
-  if (!fresh) shape.single_precision = state.single_precision;
-  require(fresh || length(state.weights) == k, "The stream has ", state.weights.size(),
-          " centres, but n_clusters=", k, ".");
-  const auto seed = [&] {
-    Random random(options.seed);
-    const Problem problem(batch, options, false, team);
-    return seed_on_sample(problem, options, 0, random);
-  };
-  const std::vector<double> taken =
-      fresh ? std::vector<double>(std::max<Index>(k, 0)) : state.weights;
-  MovingMeans means(fresh ? seed() : checked_centers(state.centers, k, shape), taken, taken,
-                    kStreamHaste);
-
-  const auto screen = rows->screen({k}, team);
-  const auto assigner = make_plain_assigner(*rows, *screen, k, team);
-  means.step(*rows, weights, weights.restore(1), *assigner, options.reassignment_ratio, team);
-
-  MiniBatchResult fit;
-  fit.centers = means.centers().returned();
-  fit.labels.resize(rows->size());
-  assigner->assign(means.centers().view(), fit.labels.data());
-  const double total =
-      total_square(*rows, means.centers().view(), fit.labels.data(), weights, team);
-  fit.inertia = finish_labels(*rows, total, weights, options.sample_weight, fit.labels);
-  fit.clusters_found = options.n_clusters;
-  fit.state = {fit.centers, means.masses(), state.steps + 1, shape.single_precision};
-  return fit;
+  MiniBatchResult best = best_start(n_starts, run, [](const auto& fit) { return fit.inertia; });
+  best.centers = problem.widen(std::move(best.centers));
+  best.state.centers = best.centers;
+  return best;
 }
 
 }  // namespace effclust

@@ -1,4 +1,4 @@
-// Centres that follow a stream of batches.
+// Centres that follow a mini-batch fit's batches.
 #pragma once
 
 #include <vector>
@@ -21,10 +21,10 @@ class MovingMeans {
     bool relocated = false;
   };
 
-  // `taken` is each centre's W. `masses` estimates each cluster's weight, in the same units.
-  MovingMeans(Centers start, std::vector<double> taken, std::vector<double> masses, double haste)
+  // `masses` estimates each cluster's weight, in the units of W.
+  MovingMeans(Centers start, std::vector<double> masses, double haste)
       : centers_(std::move(start)),
-        taken_(std::move(taken)),
+        taken_(masses.size()),
         masses_(std::move(masses)),
         haste_(haste) {}
 
@@ -34,14 +34,13 @@ class MovingMeans {
             double reassignment_ratio, Team& team);
 
   [[nodiscard]] Centers& centers() { return centers_; }
-  [[nodiscard]] const std::vector<double>& masses() const { return masses_; }
 
  private:
   bool relocate_light_centers(const Rows& batch, const Weights& weights, double unit, double ratio,
                               Team& team);
 
   Centers centers_;
-  std::vector<double> taken_;
+  std::vector<double> taken_;  // Each centre's W.
   std::vector<double> masses_;
   double haste_;
   std::vector<Label> labels_;

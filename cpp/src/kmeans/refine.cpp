@@ -80,10 +80,10 @@ void breathe(LocalPass& pass, Centers& centers,
     LocalPass grown_pass = make_pass(grown);
     for (bool helped = true; helped; grown = with_more(best, more, rows, random)) {
       grown_pass.forget_means();
-      take_steps(grown_pass, grown, {kStepsIn, 0, {}}, team);
+      take_steps(grown_pass, grown, {kStepsIn}, team);
       centers = with_fewer(grown, grown_pass.sums(), k, rows, team);
       pass.forget_means();
-      take_steps(pass, centers, {kStepsOut, 0, {}}, team);
+      take_steps(pass, centers, {kStepsOut}, team);
       Solution tried(pass, centers);
       helped = tried.loss() < (1 - kLeastGain) * best.loss();
       if (tried.loss() < best.loss()) best = std::move(tried);

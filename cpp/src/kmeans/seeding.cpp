@@ -27,7 +27,10 @@ std::vector<Index> plusplus(const Rows& rows, Screen& screen, const Weights& wei
   Losses losses(rows, screen, weights, chosen[0], trials, team);
   std::vector<Index> candidates(trials);
   while (length(chosen) < n_clusters && losses.lottery().total() > 0) {
-    for (Index& candidate : candidates) candidate = losses.lottery().draw(random);
+    for_each_block({0, trials}, kBatch, [&](Range part) {
+      team.checkpoint();
+      for (Index t = part.begin; t < part.end; ++t) candidates[t] = losses.lottery().draw(random);
+    });
     chosen.push_back(candidates[losses.add_best(rows.gather(candidates))]);
   }
   // Every row that counts is on a centre, so the rest can only be duplicates.

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "medoids/pam.hpp"
+#include "medoids/plausibility.hpp"
 #include "medoids/sampled.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/weights.hpp"
@@ -47,6 +48,8 @@ KMedoidsResult fit(const Dissimilarity& source, const KMedoidsOptions& options, 
   const MedoidSeeding seeding = builds ? MedoidSeeding::kBuild : options.seeding;
   const bool on_table = method == MedoidMethod::kPam || method == MedoidMethod::kFasterPam;
   const Table<T> table = on_table ? space->whole() : Table<T>{};
+  const std::string doubt =
+      std::holds_alternative<Precomputed>(source) ? doubt_about(space->whole()) : "";
   const bool fixed = given || (on_table && seeding == MedoidSeeding::kBuild);
   const int n_starts = fixed && method != MedoidMethod::kSampled ? 1 : options.n_init;
 
@@ -74,8 +77,13 @@ KMedoidsResult fit(const Dissimilarity& source, const KMedoidsOptions& options, 
     }
     const auto found = std::count_if(partition.members().begin(), partition.members().end(),
                                      [](const auto& rows) { return !rows.empty(); });
-    return KMedoidsResult{partition.medoids(), partition.nearest().labels,
-                          checked.restore(partition.loss()), iterations, static_cast<int>(found)};
+    if (found < problem.k) {
+      checked.require_none_lost();
+      space->require_true_duplicates(partition.medoids(), partition.nearest());
+    }
+    return KMedoidsResult{
+        partition.medoids(), partition.nearest().labels, checked.restore(partition.loss()),
+        iterations,          static_cast<int>(found),    doubt};
   };
   return best_start(n_starts, run, [](const KMedoidsResult& result) { return result.inertia; });
 }
@@ -106,10 +114,12 @@ MedoidAssignment nearest_medoids(const Samples& samples, MatrixView<double> medo
 }
 
 MedoidAssignment nearest_medoids(MatrixView<double> costs, VectorView<double> sample_weight) {
+  const StandardFloatMode float_mode;
   Nearest nearest(shape_of(costs).rows);
   for (Index row = 0; row < costs.rows; ++row) {
-    require_costs(costs.row(row), costs.cols, row);
-    nearest.choose(row, costs.row(row), costs.cols);
+    const double* own = costs.row(row);
+    require_costs(own, costs.cols, row, rounding_of(own, costs.cols, kFloatEpsilon));
+    nearest.choose(row, own, costs.cols);
   }
   return total(std::move(nearest), sample_weight);
 }

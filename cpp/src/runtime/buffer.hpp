@@ -14,6 +14,27 @@
 
 namespace effclust {
 
+constexpr std::size_t kHugePage = std::size_t{1} << 21;
+
+// Faulting in small pages takes longer than filling them.
+inline void ask_for_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t bytes) {
+#ifdef __linux__
+  if (bytes >= 2 * kHugePage && std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
+    madvise(start, bytes, MADV_HUGEPAGE);
+  }
+#endif
+}
+
+// A matrix of zeros that may be large enough for that to matter.
+inline Matrix<double> large_matrix(Index rows, Index cols) {
+  Matrix<double> matrix(0, cols);
+  matrix.values.reserve(rows * cols);
+  ask_for_huge_pages(matrix.values.data(), rows * cols * sizeof(double));
+  matrix.values.resize(rows * cols);
+  matrix.rows = rows;
+  return matrix;
+}
+
 template <class T>
 class Buffer {
   static_assert(std::is_trivial_v<T>);
@@ -28,10 +49,7 @@ class Buffer {
     memory_.reset(new std::byte[space]);
     void* start = memory_.get();
     data_ = static_cast<T*>(std::align(alignment, bytes, start, space));
-#ifdef __linux__
-    // Faulting in small pages takes longer than filling them.
-    if (alignment == kHugePage) madvise(data_, bytes, MADV_HUGEPAGE);
-#endif
+    ask_for_huge_pages(data_, bytes);
   }
 
   [[nodiscard]] T* data() { return data_; }
@@ -41,7 +59,6 @@ class Buffer {
 
  private:
   static constexpr std::size_t kCacheLine = 64;
-  static constexpr std::size_t kHugePage = std::size_t{1} << 21;
 
   std::unique_ptr<std::byte[]> memory_;
   T* data_ = nullptr;

@@ -48,6 +48,11 @@ class BadRow : public std::invalid_argument {
   refuse("Input ", name, " contains values too large: their squares overflow float64. Rescale it.");
 }
 
+[[noreturn]] inline void refuse_tiny_values() {
+  refuse("Input X contains values too small: the squares of their differences underflow float64. ",
+         "Rescale it.");
+}
+
 inline void require_some_weight(double largest) {
   require(largest > 0, "All sample weights are zero. At least one weight must be positive.");
 }

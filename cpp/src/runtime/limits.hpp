@@ -16,6 +16,9 @@ bool room_for_a_thread();
 // Throws std::invalid_argument, with the size and `way_out`, if `what` cannot fit in memory.
 void require_memory(double bytes, const std::string& what, const std::string& way_out);
 
+// Refuses so many float64 copies of k centres.
+void require_room_for_centers(Index k, Index cols, double copies);
+
 template <class T>
 void require_room_for_matrix(Index n, const std::string& way_out) {
   const std::string side = std::to_string(n);

@@ -46,8 +46,8 @@ inline std::vector<Index> indices(Range range) {
 
 // The values at some places.
 template <class Values>
-auto pick(const Values& values, const std::vector<Index>& places) {
-  std::vector<std::decay_t<decltype(values[0])>> picked(places.size());
+auto pick(const Values& values, VectorView<Index> places) {
+  std::vector<std::decay_t<decltype(values[0])>> picked(places.size);
   std::transform(places.begin(), places.end(), picked.begin(), [&](Index i) { return values[i]; });
   return picked;
 }

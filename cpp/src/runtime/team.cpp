@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/checks.hpp"
+#include "runtime/cores.hpp"
 #include "runtime/limits.hpp"
 
 namespace effclust {
@@ -20,7 +21,6 @@ constexpr double kCyclesPerTask = 40'000;
 // on a busy machine that would hand a whole time slice to another process, for every job.
 constexpr auto kSpinTime = 100us;
 constexpr auto kPollInterval = 20ms;
-constexpr int kMostThreads = 1024;
 
 template <class Condition>
 bool spin_until(const Condition& done) {
@@ -35,9 +35,11 @@ bool spin_until(const Condition& done) {
 // fails. So it is allocated early, and no thread starts when memory is about to run out.
 void prepare_to_throw() { static_cast<void>(std::current_exception()); }
 
+// More threads than cores would only wait for each other.
 int team_size(int n_threads) {
   require_at_least("n_threads", n_threads, 0);
-  return std::min(n_threads > 0 ? n_threads : default_threads(), kMostThreads);
+  if (n_threads == 0) return default_threads();
+  return n_threads == 1 ? 1 : std::min(n_threads, usable_cores());
 }
 
 }  // namespace
@@ -107,6 +109,7 @@ void Team::hire(int helpers) {
   try {
     while (length(helpers_) < helpers && room_for_a_thread()) {
       helpers_.emplace_back(&Team::serve, this, static_cast<int>(helpers_.size()) + 1);
+      unbind(helpers_.back());
     }
   } catch (const std::exception&) {
     may_hire_ = false;
@@ -116,6 +119,7 @@ void Team::hire(int helpers) {
 }
 
 void Team::serve(int worker) {
+  const StandardFloatMode float_mode;
   prepare_to_throw();
   for (std::uint64_t seen = 0;;) {
     const auto news = [&] { return generation_ != seen; };

@@ -11,12 +11,14 @@
 #include <vector>
 
 #include "effclust/options.hpp"
+#include "runtime/float_mode.hpp"
 #include "runtime/ranges.hpp"
 
 namespace effclust {
 
 // Threads start when a job is first large enough to need them, and end with the team. So nothing
-// outlives a call, and nothing is in the way of a fork.
+// outlives a call, and nothing is in the way of a fork. A team also holds its threads, the caller
+// among them, in the standard floating-point mode, so a call makes its team before it computes.
 class Team {
  public:
   explicit Team(const RunOptions& options);
@@ -75,6 +77,7 @@ class Team {
   template <class Action>
   void capture_failure(const Action& action);
 
+  const StandardFloatMode float_mode_;
   const int size_;
   const std::function<bool()> should_cancel_;
   const std::thread::id caller_ = std::this_thread::get_id();

@@ -1,6 +1,7 @@
 // Checked sample weights.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "runtime/ranges.hpp"
@@ -13,9 +14,12 @@ class Weights {
  public:
   // Every row weighs 1.
   Weights() = default;
-  // So it does if `given` is empty.
-  Weights(VectorView<double> given, Index rows, bool may_all_be_zero = false);
-  static constexpr bool kMayAllBeZero = true;  // As in a part of the rows.
+  // So it does if `given` is empty. Rows that are a part of more share the unit of the whole, and
+  // may all weigh 0.
+  Weights(VectorView<double> given, Index rows, std::optional<double> shared_unit = {});
+
+  // That power of two. It refuses weights that are negative or not finite.
+  static double unit_of(VectorView<double> given);
 
   double operator[](Index row) const { return values_.empty() ? 1 : values_[row]; }
   [[nodiscard]] bool uniform() const { return values_.empty(); }
@@ -45,12 +49,19 @@ class Weights {
     values_[row] = 0;
   }
 
+  // The least weight that is not 0, as a share of about the largest.
+  [[nodiscard]] double least() const { return least_; }
+  // Refuses weights of which some were too small beside the largest to count as more than 0.
+  void require_none_lost() const;
+
   // A weighted sum in the caller's units.
   [[nodiscard]] double restore(double sum) const { return sum * unit_; }
 
  private:
   std::vector<double> values_;
   double unit_ = 1;
+  double least_ = 1;
+  Index first_lost_ = -1;
 };
 
 }  // namespace effclust

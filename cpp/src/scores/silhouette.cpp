@@ -102,6 +102,7 @@ void tally_samples(const Samples& samples, Tally& tally, Team& team) {
   constexpr Index kWidth = PackedRows<T>::kWidth;
   constexpr Index kBlockStride = kWidth + 16;
   const DenseRows<T> rows = DenseRows<T>(samples.data, samples.metric, team).subset(tally.order());
+  if (samples.metric == Metric::kSquaredEuclidean) rows.require_some_magnitude();
   const PackedRows<T> packed(rows, samples.metric, team);
   const Index n = rows.size();
   std::vector<double> running(n);
@@ -177,6 +178,7 @@ std::vector<double> silhouette_samples(const Dissimilarity& source, VectorView<L
 
 double silhouette_score(const Dissimilarity& source, VectorView<Label> labels,
                         const RunOptions& options) {
+  const StandardFloatMode float_mode;
   const std::vector<double> values = silhouette_samples(source, labels, options);
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(labels.size);
 }
