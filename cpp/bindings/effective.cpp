@@ -118,12 +118,12 @@ void bind_effective(py::module_& module) {
   });
 
   module.def("effective_sweep", [](const py::object& x, const py::kwargs& all) {
-    const ChooseLabelling choose = [function = py::handle(all["choose"])](
-                                       MatrixView<double> distances, const auto& labellings) {
+    const ChooseLabelling choose = [function = py::handle(all["choose"])](Matrix<double> distances,
+                                                                          const auto& labellings) {
       const HoldGil gil;
       py::list arrays;
       for (std::vector<Label> labels : labellings) arrays.append(to_array(std::move(labels)));
-      return py::cast<Index>(call(function, to_array(Matrix<double>(distances)), arrays));
+      return py::cast<Index>(call(function, to_array(std::move(distances)), arrays));
     };
     EffectiveResult fit = without_gil(effective_sweep, dataset(x), effective_options(all),
                                       copy_of<int>(all["ks"]), choose);

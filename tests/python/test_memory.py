@@ -65,6 +65,42 @@ def test_effective_distance_on_many_rows_takes_under_a_gigabyte():
     assert int(extra) < 1e9
 
 
+def test_medoids_take_under_200_bytes_for_each_further_row():
+    def extra(rows):
+        code = f"X = rng().random(({rows}, 2)); print(extra_memory(lambda: KMedoids(3).fit(X))[1])"
+        return int(run_python(code))
+
+    assert extra(1_500_000) - extra(500_000) < 200 * 1_000_000
+
+
+def test_effective_distance_takes_under_20_bytes_for_each_feature_of_a_node():
+    def extra(rows):
+        setup = f"X = rng().integers(256, size=({rows}, 20_000), dtype='u1')"
+        return int(run_python(f"{setup}; print(extra_memory(lambda: EKMeans(3).fit(X))[1])"))
+
+    assert extra(1000) - extra(500) < 20 * 500 * 20_000
+
+
+def test_choosing_k_on_a_graph_takes_no_more_than_its_largest_fit():
+    def extra(call):
+        setup = "X = rng().random((4000, 3)); model = EKMeans(40, max_samples=4000, n_init=1)"
+        return int(run_python(f"{setup}; print(extra_memory(lambda: {call})[1])"))
+
+    table = 8 * 4000**2
+    assert extra("select_k(X, [2, 20, 40], estimator=model)") < extra("model.fit(X)") + table / 2
+
+
+def test_a_stream_of_wide_sparse_rows_holds_only_its_old_and_new_centres():
+    extra = run_python("""
+        from scipy import sparse
+        X = sparse.random_array((1000, 2**20), density=5e-5, random_state=rng(), format="csr")
+        model = MiniBatchKMeans(20, random_state=0)
+        _, extra = extra_memory(lambda: model.partial_fit(X).partial_fit(X))
+        print(extra / model.cluster_centers_.nbytes)
+    """)
+    assert float(extra) < 2.5
+
+
 @pytest.mark.parametrize("dtype", ["f4", "f2", "u1"])
 def test_a_file_twice_the_size_of_the_memory_left_is_fitted_in_place(dtype, tmp_path):
     tile = groups(rng().choice([10, 240], (8, 512 // np.dtype(dtype).itemsize)), 100, 0.3, dtype)

@@ -110,7 +110,7 @@ struct EffectiveResult : EffectiveAssignment {
 EffectiveResult effective_clustering(const Dataset& data, const EffectiveOptions& options);
 
 /// Gives the place of the best of several labellings of the nodes, from the distances between them.
-using ChooseLabelling = std::function<Index(MatrixView<double> distances,
+using ChooseLabelling = std::function<Index(Matrix<double> distances,
                                             const std::vector<std::vector<Label>>& labellings)>;
 
 /// Clusters one graph with each of `counts`, none above `n_clusters`, and finishes the chosen one.

@@ -68,14 +68,15 @@ Matrix<double> published_shares(const EffectiveClusters& clusters) {
   return shares;
 }
 
-EffectiveAssignment assign(const EffectiveClusters& clusters, Nodes& nodes,
-                           const DenseRows<double>& rows) {
+// `graph` stands in for that of `clusters`, which is not read.
+EffectiveAssignment assign(const EffectiveGraph& graph, const EffectiveClusters& clusters,
+                           Nodes& nodes, const DenseRows<double>& rows) {
   const Matrix<double>& known = clusters.memberships;
   const Index k = known.cols;
   const bool fuzzy = clusters.m > 0;
-  const bool walks = clusters.graph.options.variant == Variant::kWalk;
+  const bool walks = graph.options.variant == Variant::kWalk;
   std::optional<PathDistances> paths;
-  if (!walks) paths.emplace(clusters.graph);
+  if (!walks) paths.emplace(graph);
   const Matrix<double> shares = walks ? Matrix<double>{} : published_shares(clusters);
 
   EffectiveAssignment result{std::vector<Label>(rows.size()), {fuzzy ? rows.size() : 0, k}};
@@ -107,9 +108,9 @@ Embedding::Embedding(const Dataset& data, const EffectiveOptions& options, Team&
   const Variant variant = options.graph.variant;
   if (!options.graph.flows) graph_.weights = nodes_.reconstruct();
   between_.sampled = n < rows_.size() && n == count_nodes(rows_.size(), options);
-  between_.table = {nullptr, n, n, variant != Variant::kDirect, Buffer<double>(n * n)};
-  double* distances = between_.table.owned.data();
-  between_.table.data = distances;
+  distances_ = large_matrix(n, n);
+  double* distances = distances_.row(0);
+  between_.table = {distances, n, n, variant != Variant::kDirect, {}};
   if (variant != Variant::kWalk) {
     graph_.unreachable = PathDistances(graph_).between_all(distances, team);
     return;
@@ -128,25 +129,25 @@ NodeClusters Embedding::cluster_nodes(const EffectiveOptions& options) const {
 
 // A few stray edges between two long shapes make their ends nearer than each shape's own, which is
 // why it takes a merge to find them. So the cleanest merge counts as disconnecting the graph.
-Matrix<double> Embedding::distances_to_judge(const std::vector<NodeClusters>& found) const {
+Matrix<double> Embedding::release_distances(const std::vector<NodeClusters>& found,
+                                            const std::vector<std::vector<Label>>& labellings) {
   const Index n = table().size;
   std::vector<Label> parts(n);
   double least = INFINITY;
-  for (const NodeClusters& clusters : found) {
-    if (!clusters.merged) continue;
-    const std::vector<Label> labels = hardened(clusters.memberships);
-    const Index k = clusters.memberships.cols;
-    const double cut = normalized_cut(between_.links, labels, k) / static_cast<double>(k);
-    if (cut < least) parts = labels;
+  for (Index at = 0; at < length(found); ++at) {
+    if (!found[at].merged) continue;
+    const Index k = found[at].memberships.cols;
+    const double cut = normalized_cut(between_.links, labellings[at], k) / static_cast<double>(k);
+    if (cut < least) parts = labellings[at];
     least = std::min(least, cut);
   }
-  Matrix<double> distances({table().data, n, n});
   for (Index i = 0; i < n; ++i) {
     for (Index j = 0; j < n; ++j) {
-      if (parts[i] != parts[j]) distances.row(i)[j] = graph_.unreachable;
+      if (parts[i] != parts[j]) distances_.row(i)[j] = graph_.unreachable;
     }
   }
-  return distances;
+  between_.table.data = nullptr;
+  return std::move(distances_);
 }
 
 EffectiveResult Embedding::extend(NodeClusters found, const EffectiveOptions& options) {
@@ -162,8 +163,9 @@ EffectiveResult Embedding::extend(NodeClusters found, const EffectiveOptions& op
     Random random(options.seed);
     draw_rows(rows_.size(), {}, k, random, result.medoids);
   }
-  result.clusters = {graph_, std::move(memberships), std::move(found.medoids), found.m};
-  static_cast<EffectiveAssignment&>(result) = assign(result.clusters, nodes_, rows_);
+  result.clusters = {{}, std::move(memberships), std::move(found.medoids), found.m};
+  static_cast<EffectiveAssignment&>(result) = assign(graph_, result.clusters, nodes_, rows_);
+  result.clusters.graph = std::move(graph_);
   result.iterations = found.iterations;
   result.collapsed = found.collapsed;
   result.clusters_found = static_cast<int>(count_clusters(result.labels, k));
@@ -189,18 +191,23 @@ EffectiveResult effective_sweep(const Dataset& data, const EffectiveOptions& opt
       return options.on_progress(now);
     };
   }
+  const bool fuzzy = options.method == EffectiveMethod::kFuzzy;
   std::vector<std::vector<Label>> labellings;
   for (const int count : counts) {
     require(count > 0 && count <= options.n_clusters, "A count of ", count,
             " is not from 1 to n_clusters.");
     each.n_clusters = count;
     found.push_back(embedding.cluster_nodes(each));
-    labellings.push_back(hardened(found.back().memberships));
+    Matrix<double>& memberships = found.back().memberships;
+    labellings.push_back(hardened(memberships));
+    if (!fuzzy) memberships = {0, memberships.cols};  // The labels say as much.
   }
-  const Index place = choose(embedding.distances_to_judge(found), labellings);
+  const Index place = choose(embedding.release_distances(found, labellings), labellings);
   require(Range{0, length(counts)}.contains(place), "No labelling has the place ", place, ".");
   each.n_clusters = counts[place];
-  return embedding.extend(std::move(found[place]), each);
+  NodeClusters& chosen = found[place];
+  if (!fuzzy) chosen.memberships = one_hot(labellings[place], chosen.memberships.cols);
+  return embedding.extend(std::move(chosen), each);
 }
 
 EffectiveAssignment effective_predict(const EffectiveClusters& clusters, const Dataset& data,
@@ -215,7 +222,7 @@ EffectiveAssignment effective_predict(const EffectiveClusters& clusters, const D
   Team team(options);
   const DenseRows<double> rows(data, Metric::kEuclidean, team);
   Nodes nodes(clusters.graph, rows.size(), team);
-  return assign(clusters, nodes, rows);
+  return assign(clusters.graph, clusters, nodes, rows);
 }
 
 }  // namespace effclust

@@ -12,12 +12,14 @@ class Embedding {
   // The sample of rows suits up to `options.n_clusters` clusters.
   Embedding(const Dataset& data, const EffectiveOptions& options, Team& team);
 
-  // The distances between the nodes, by which to judge some labellings of them.
-  [[nodiscard]] Matrix<double> distances_to_judge(const std::vector<NodeClusters>& found) const;
+  // Gives up the distances between the nodes, as they stand for judging some labellings of them.
+  // No more can be clustered after that.
+  [[nodiscard]] Matrix<double> release_distances(const std::vector<NodeClusters>& found,
+                                                 const std::vector<std::vector<Label>>& labellings);
 
   // `options` may differ from the first ones in all but the graph and the sample.
   [[nodiscard]] NodeClusters cluster_nodes(const EffectiveOptions& options) const;
-  // Gives every row its share of that result.
+  // Gives every row its share of that result, which takes the graph with it.
   [[nodiscard]] EffectiveResult extend(NodeClusters found, const EffectiveOptions& options);
 
  private:
@@ -27,6 +29,7 @@ class Embedding {
   const DenseRows<double> rows_;
   EffectiveGraph graph_;
   Nodes nodes_;
+  Matrix<double> distances_;
   NodeGraph between_;
 };
 
