@@ -13,6 +13,7 @@ import narwhals.stable.v1 as nw
 import numpy as np
 from narwhals.dependencies import is_dask_dataframe, is_into_dataframe, is_into_series
 from numpy.typing import NDArray
+from scipy import sparse
 
 Frame: TypeAlias = nw.DataFrame[Any]
 Column: TypeAlias = nw.Series[Any]
@@ -24,7 +25,7 @@ ROW: RowName = "row {}".format
 
 def as_frame(X: Any) -> Frame | None:
     """None if `X` is not a data frame. A Dask frame gives its columns, with no rows."""
-    if isinstance(X, np.ndarray):
+    if isinstance(X, np.ndarray) or sparse.issparse(X):
         return None
     if isinstance(X, nw.DataFrame):
         return X

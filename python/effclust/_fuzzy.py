@@ -48,7 +48,7 @@ class FuzzyCMeans(CenterClusterer):
     max_iter : int, default=300
     tol : float, default=1e-6
         A start ends when the centres' summed squared shift is at most `tol` times the mean of the
-        columns' variances.
+        columns' variances, and the step has taken at most `tol` of the objective off.
     random_state : int, RandomState, Generator or None, default=None
     n_threads : int or None, default=None
 

@@ -37,7 +37,7 @@ class MiniBatchKMeans(BaseKMeans):
         Whether to keep ``labels_``.
     tol : float, default=0.0
         Stop once a step's summed squared shift is at most `tol` times the mean of the columns'
-        variances. 0 turns this off.
+        variances, and it takes little off its batch's loss. 0 turns this off.
     max_no_improvement : int or None, default=10
         Stop after this many steps in a row that each take under 1% off their batch's loss. None
         turns this off.

@@ -96,6 +96,15 @@ RACES = {
         },
         seeds=3,
     ),
+    "stream": Race(
+        "patches/256 tokens:50000/1024",
+        {
+            OURS: r.stream("effclust.MiniBatchKMeans"),
+            "scikit-learn": r.stream("sklearn.cluster.MiniBatchKMeans"),
+        },
+        slack=0,
+        seeds=3,
+    ),
     "sparse": Race("text/20 text/200", dict(list(STEPPERS.items())[:2])),
     "medoids": Race(
         "digits/10 fashion:10000/10 patches:10000/100",

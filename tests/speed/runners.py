@@ -95,6 +95,21 @@ def predict(path):
     return runner
 
 
+def stream(path, batch=5000):
+    def runner(X, k, seed):
+        estimator = find(path)
+
+        def call():
+            model = estimator(k, random_state=seed)
+            for first in range(0, len(X), batch):
+                model.partial_fit(X[first : first + batch])
+            return model.cluster_centers_
+
+        return call
+
+    return runner
+
+
 def e_means(X, k, seed):
     emeans = find("faiss.contrib.e_means.NumpyEmeans")
 

@@ -57,11 +57,17 @@ struct Shorts : WideSums {
     return sums + as<Sums>(_mm256_madd_epi16(row, center));
 #elif defined(EIGEN_VECTORIZE_SSE2)
     return sums + as<Sums>(_mm_madd_epi16(row, center));
-#else
+#elif defined(__aarch64__)
     const int16x8_t a = vreinterpretq_s16_s32(row);
     const int16x8_t b = vreinterpretq_s16_s32(center);
     return sums +
            as<Sums>(vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b)));
+#else
+    using Signed = std::int32_t __attribute__((vector_size(sizeof(Floats))));
+    const auto high = [](Sums pairs) { return as<Signed>(pairs) >> 16; };
+    const Sums a = as<Sums>(row);
+    const Sums b = as<Sums>(center);
+    return sums + as<Sums>(high(a) * high(b)) + as<Sums>(high(a << 16) * high(b << 16));
 #endif
   }
 };

@@ -255,6 +255,13 @@ struct Kernels {
   double (*exact_nearest)(const double* values, Index stride, int rows, Index cols,
                           const Shortlist& points, std::int32_t* nearest);
 
+  // For up to a batch of rows, the first group whose loss grows least if the row joins it, and that
+  // growth. The squared distances are at `squares[place * kStride + row]`. A group of weight 0
+  // counts as a fixed point. It reads and writes whole tiles.
+  void (*cheapest_joins)(const double* squares, const double* row_weights, int rows,
+                         const double* group_weights, Index groups, double* costs,
+                         std::int32_t* places);
+
   // The squared distance of each pair in floats, or NaN where it left their range. With 16 partial
   // sums or more, it errs by a share of at most (cols / 16 + 24) 2^-24. Rows need a batch of
   // features.

@@ -11,6 +11,24 @@
 
 #include "kernels/kernels.hpp"
 
+// The casts between lanes of two widths, which Eigen lacks on POWER.
+#ifdef EIGEN_VECTORIZE_VSX
+namespace Eigen::internal {
+template <>
+inline Packet2d pcast(const Packet4f& a) {
+  return Packet2d{a[0], a[1]};
+}
+template <>
+inline Packet4f pcast(const Packet2d& a, const Packet2d& b) {
+  return vec_float2(a, b);
+}
+template <>
+inline Packet4i pcast(const Packet2d& a, const Packet2d& b) {
+  return vec_signed2(a, b);
+}
+}  // namespace Eigen::internal
+#endif
+
 namespace effclust::kernels {
 namespace {
 
@@ -20,6 +38,9 @@ template <class T>
 using Packet = typename packet_traits<T>::type;
 template <class T>
 constexpr int kLanes = packet_traits<T>::size;
+
+static_assert(kLanes<float> > 1 && kLanes<double> > 1,
+              "effclust needs a CPU for which Eigen has SIMD packets of float and double.");
 
 using Floats = Packet<float>;
 using Ints = Packet<std::int32_t>;
@@ -120,8 +141,14 @@ EIGEN_ALWAYS_INLINE std::uint64_t bits(Floats mask) {
   return static_cast<std::uint64_t>(_mm256_movemask_ps(mask));
 #elif defined(EIGEN_VECTORIZE_SSE2)
   return static_cast<std::uint64_t>(_mm_movemask_ps(mask));
-#else
+#elif defined(__aarch64__)
   return vaddvq_u32(vandq_u32(vreinterpretq_u32_f32(mask), uint32x4_t{1, 2, 4, 8}));
+#else
+  std::uint32_t lanes[kLanes<float>];
+  std::memcpy(lanes, &mask, sizeof lanes);
+  std::uint64_t set = 0;
+  for (int lane = 0; lane < kLanes<float>; ++lane) set |= std::uint64_t{lanes[lane] >> 31} << lane;
+  return set;
 #endif
 }
 

@@ -4,6 +4,7 @@
 #include "kernels/codes.hpp"
 #include "kernels/comparisons.hpp"
 #include "kernels/exact.hpp"
+#include "kernels/joins.hpp"
 #include "kernels/memberships.hpp"
 #include "kernels/products.hpp"
 #include "kernels/pulls.hpp"
@@ -47,6 +48,7 @@ constexpr Kernels whole_table() {
   table.f32 = typed_table<float>();
   table.f64 = typed_table<double>();
   table.exact_nearest = exact_nearest;
+  table.cheapest_joins = cheapest_joins;
   table.rough_squares = rough_squares;
   table.differing = differing;
   table.products = products;

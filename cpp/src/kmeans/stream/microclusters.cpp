@@ -51,18 +51,20 @@ struct Choices {
   std::vector<double> costs;
 };
 
-// Squared distances from up to a batch of rows to some microclusters, at `place * kStride + row`.
+// Measures up to a batch of rows against some microclusters.
 class BlockRuler {
  public:
   BlockRuler(const Rows& rows, MatrixView<double> means, const Ruler& sparse_ruler)
       : rows_(rows), means_(means), sparse_ruler_(sparse_ruler) {}
 
+  // Gives the squared distances, at `place * kStride + row`.
   const double* measure(const Index* rows, int count, VectorView<Index> targets) {
     double* squares = squares_.room_for(targets.size * kStride);
     if (rows_.as_sparse() != nullptr) {
       for (Index place = 0; place < targets.size; ++place) {
         Label same[kBatch];
         std::fill_n(same, count, targets[place]);
+        std::fill_n(squares + place * kStride, kBatch, 0);
         sparse_ruler_.measure(rows, same, count, squares + place * kStride);
       }
       return squares;
@@ -98,28 +100,19 @@ Choices cheapest_in_own_cluster(const Microclusters& micro, const Buckets& membe
   const Buckets by_cluster(labels, members.count());
   const auto ruler = batch.ruler(micro.means.view(), team);
   PerWorker<BlockRuler> rulers(team);
-  const auto choose = [&](const Index* rows, int count, VectorView<Index> own, BlockRuler& block) {
-    const double* squares = block.measure(rows, count, own);
-    double least[kBatch];
-    double best[kBatch] = {};
-    std::fill_n(least, count, INFINITY);
-    for (Index place = 0; place < own.size; ++place, squares += kStride) {
-      const double group_weight = micro.weights[own[place]];
-      const auto offer = [&](int i, double cost) {
-        best[i] = cost < least[i] ? static_cast<double>(place) : best[i];
-        least[i] = cost < least[i] ? cost : least[i];
-      };
-      if (weights.uniform()) {
-        const double factor = cost_to_join(1, group_weight, 1);
-        for (int i = 0; i < count; ++i) offer(i, factor * squares[i]);
-      } else {
-        for (int i = 0; i < count; ++i)
-          offer(i, cost_to_join(weights[rows[i]], group_weight, squares[i]));
-      }
-    }
+  const std::vector<double> group_weights = pick(micro.weights, members.order());
+  const auto choose = [&](const Index* rows, int count, Label cluster, BlockRuler& block) {
+    const VectorView<Index> own = members[cluster];
+    double row_weights[kBatch] = {};
+    for (int i = 0; i < count; ++i) row_weights[i] = weights[rows[i]];
+    double costs[kBatch];
+    std::int32_t places[kBatch];
+    kernels::active().cheapest_joins(block.measure(rows, count, own), row_weights, count,
+                                     &group_weights[members.places(cluster).begin], own.size, costs,
+                                     places);
     for (int i = 0; i < count; ++i) {
-      choices.targets[rows[i]] = static_cast<Label>(own[static_cast<Index>(best[i])]);
-      choices.costs[rows[i]] = least[i];
+      choices.targets[rows[i]] = static_cast<Label>(own[places[i]]);
+      choices.costs[rows[i]] = costs[i];
     }
   };
   const double cycles =
@@ -129,7 +122,7 @@ Choices cheapest_in_own_cluster(const Microclusters& micro, const Buckets& membe
     for (Index place = range.begin; place < range.end;) {
       const Index* rows = &by_cluster.order()[place];
       const Index end = std::min({range.end, place + kBatch, by_cluster.places(labels[*rows]).end});
-      choose(rows, static_cast<int>(end - place), members[labels[*rows]], block);
+      choose(rows, static_cast<int>(end - place), labels[*rows], block);
       place = end;
     }
   });
@@ -276,16 +269,20 @@ Microclusters::Intake Microclusters::absorb(const Rows& batch, const Weights& ba
   };
   const Index usual_cells = std::min(batch.size(), k * share_);
   const Index most = size() + std::max(k * share_, kFewestFounders);
+  auto with_room = std::count_if(counts.begin(), counts.end(), [&](Index n) { return n < share_; });
   while (size() < most && !cells.empty()) {
     const Cell cell = cells.take();
     const Label cluster = clusters[cell.target];
-    if (counts[cluster] >= share_ && cell.cost <= kSurprise * usual_cost(usual_cells)) continue;
+    if (counts[cluster] >= share_ && cell.cost <= kSurprise * usual_cost(usual_cells)) {
+      if (with_room == 0) break;
+      continue;
+    }
     team.checkpoint();
     const Index founder = cells.draw(cell, random);
     const Matrix<double> point = batch.gather({founder});
     cells.split(cell, founder, static_cast<Label>(size()), *batch.ruler(point, team),
                 batch_weights);
-    ++counts[cluster];
+    if (++counts[cluster] == share_) --with_room;
     append(point.row(0), cluster);
   }
 
