@@ -9,7 +9,7 @@ from effclust import KMeans, MiniBatchKMeans
 
 photo = load_sample_image("china.jpg")
 pixels = photo.reshape(-1, 3)
-strips = [photo[:, first::40].reshape(-1, 3) for first in np.random.default_rng(0).permutation(40)]
+strips = np.array_split(pixels, 40)  # From the sky down to the trees.
 
 stream = MiniBatchKMeans(16, random_state=0)
 for strip in strips[:20]:
