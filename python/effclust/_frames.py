@@ -106,7 +106,7 @@ def read_column(column: Column, argument: str, row_name: RowName = ROW) -> NDArr
         # One stray word makes a file's whole column text, and is the value to show.
         row = next((row for row in strays if not _spells_a_number(values[row])), strays[0])
         kind = "text" if isinstance(values[row], str) else "values that are not real numbers"
-        refuse(f"{kind}, such as {values[row]!r} in {row_name(row)}", way_out)
+        refuse(f"{kind}, such as {values.item(row)!r} in {row_name(row)}", way_out)
     if dtype == nw.String and len(values) == 0:
         refuse("text", way_out)
     numbers = np.full(len(values), np.nan)

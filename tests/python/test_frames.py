@@ -165,7 +165,7 @@ def every_call(clean):
         (X[:, 1], -np.inf, "infinity"),
         (LABELS, None, "NaN"),
         (LABELS > 1, None, "NaN"),
-        (LABELS.astype(str), "?", "text"),
+        (LABELS.astype(str), "?", r"text, such as '\?' in"),
     ],
 )
 def test_every_call_names_the_column_and_the_first_row(frame, values, bad, fault):

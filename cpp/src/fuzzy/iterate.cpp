@@ -70,8 +70,9 @@ FuzzyResult iterate(const FuzzyRows& rows, Centers centers, double m, const Stop
   result.m = m;
   for (bool stopped = false; !stopped;) {
     const bool settled = update(rows.pull(centers, m), centers, stop);
+    ++result.iterations;
     stopped =
-        stop.report(++result.iterations, centers) || settled || result.iterations == stop.max_iter;
+        stop.report(result.iterations, centers) || settled || result.iterations == stop.max_iter;
   }
   const Pull last = rows.pull(centers, m);
   result.centers = centers.returned();

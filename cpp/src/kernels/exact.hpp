@@ -91,11 +91,11 @@ void exact_squares(const T* const* rows, const double* const* points, int count,
 template <class T>
 double sum_of_squares(const T* values, Index size, double scale) {
   constexpr int kPackets = kPartialSums / kLanes<double>;
-  constexpr Index kBytesAhead = 1024;
+  constexpr Index kValuesAhead = 1024 / sizeof(T);
   Doubles sums[kPackets] = {};
   Index j = 0;
   for (; j + kPartialSums <= size; j += kPartialSums) {
-    fetch_ahead(values + j + kBytesAhead / sizeof(T));
+    fetch_ahead(values + j + kValuesAhead);
     for (int p = 0; p < kPackets; ++p) {
       const Doubles value = pmul(load_doubles(values + j + p * kLanes<double>), splat(scale));
       sums[p] = padd(sums[p], pmul(value, value));

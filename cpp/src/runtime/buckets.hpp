@@ -19,6 +19,9 @@ class Buckets {
   }
 
   [[nodiscard]] Index count() const { return length(starts_) - 1; }
+  [[nodiscard]] double mean_size() const {
+    return static_cast<double>(order_.size()) / static_cast<double>(count());
+  }
   // All items, bucket after bucket, and where one bucket stands in that.
   [[nodiscard]] const std::vector<Index>& order() const { return order_; }
   [[nodiscard]] Range places(Index label) const { return {starts_[label], starts_[label + 1]}; }

@@ -12,13 +12,13 @@ namespace {
 // hierarchy of version 1, and is empty for version 2.
 template <class Limit>
 double tightest(const std::string& root, const std::string& controller, const Limit& limit) {
+  const std::string mount = root + "sys/fs/cgroup/" + controller;
   double least = kUnlimited;
   std::ifstream groups(root + "proc/self/cgroup");
   for (std::string id, controllers, path; std::getline(groups, id, ':') &&
                                           std::getline(groups, controllers, ':') &&
                                           std::getline(groups, path);) {
     if (("," + controllers + ",").find("," + controller + ",") == std::string::npos) continue;
-    const std::string mount = root + "sys/fs/cgroup/" + controller;
     if (path.empty() || path.back() != '/') path += '/';
     for (std::size_t slash = 0; slash != std::string::npos; slash = path.find('/', slash + 1)) {
       least = std::min(least, limit(mount + path.substr(0, slash + 1)));

@@ -115,8 +115,7 @@ Choices cheapest_in_own_cluster(const Microclusters& micro, const Buckets& membe
       choices.costs[rows[i]] = costs[i];
     }
   };
-  const double cycles =
-      batch.cycles() * (2 + static_cast<double>(micro.size() / members.count()) / 4);
+  const double cycles = batch.cycles() * (2 + members.mean_size() / 4);
   team.for_ranges(batch.size(), cycles, [&](Range range, int worker) {
     BlockRuler& block = rulers.get(worker, batch, micro.means.view(), *ruler);
     for (Index place = range.begin; place < range.end;) {

@@ -82,8 +82,7 @@ Split bisect(const Microclusters& micro, VectorView<Index> members, Label cluste
 std::vector<Split> list_splits(const Microclusters& micro, const Centers& centers, Team& team) {
   const Buckets members(micro.clusters, centers.size());
   std::vector<Split> splits(centers.size());
-  const auto cycles =
-      static_cast<double>(8 * micro.size() / centers.size() * (centers.cols() + 50));
+  const double cycles = 8 * members.mean_size() * static_cast<double>(centers.cols() + 50);
   team.for_ranges(centers.size(), 1 + cycles, [&](Range range, int /*worker*/) {
     for (auto c = static_cast<Label>(range.begin); c < range.end; ++c) {
       if (members[c].size > 1) splits[c] = bisect(micro, members[c], c, centers.view().row(c));

@@ -261,20 +261,20 @@ class Step {
   void take_means(const Microclusters& micro, Centers& centers) {
     const Buckets members(micro.clusters, k_);
     const Index cols = centers.cols();
-    team_.for_ranges(
-        k_, static_cast<double>(cols * (4 + micro.size() / k_)), [&](Range range, int) {
-          std::vector<double> mean(cols);
-          for (Index c = range.begin; c < range.end; ++c) {
-            masses_[c] = 0;
-            for (const Index i : members[c]) {
-              masses_[c] =
-                  blend(mean.data(), masses_[c], micro.means.view().row(i), micro.weights[i], cols);
-            }
-            if (masses_[c] == 0) continue;
-            if (centers.unit_length()) masses_[c] *= length_of(mean.data(), cols);
-            centers.place(c, mean.data());
-          }
-        });
+    const double cycles = (4 + members.mean_size()) * static_cast<double>(cols);
+    team_.for_ranges(k_, cycles, [&](Range range, int /*worker*/) {
+      std::vector<double> mean(cols);
+      for (Index c = range.begin; c < range.end; ++c) {
+        masses_[c] = 0;
+        for (const Index i : members[c]) {
+          masses_[c] =
+              blend(mean.data(), masses_[c], micro.means.view().row(i), micro.weights[i], cols);
+        }
+        if (masses_[c] == 0) continue;
+        if (centers.unit_length()) masses_[c] *= length_of(mean.data(), cols);
+        centers.place(c, mean.data());
+      }
+    });
   }
 
   void write(const Centers& centers, const UsedColumns& columns) {
