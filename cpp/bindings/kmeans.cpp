@@ -38,14 +38,15 @@ MiniBatchOptions minibatch_options(const Keywords& keywords) {
 // A stream crosses as a dictionary of plain values, which is what a pickle then holds.
 py::dict stream_to_dict(MiniBatchState& state) {
   StreamSummary& summary = state.summary;
-  return py::dict("weights"_a = to_array(std::move(state.weights)),
-                  "means"_a = to_array(std::move(summary.means)),
-                  "mean_weights"_a = to_array(std::move(summary.weights)),
-                  "clusters"_a = to_array(std::move(summary.clusters)),
-                  "checksum"_a = summary.checksum, "rows"_a = summary.rows,
-                  "losses"_a = to_array<double>(
-                      {summary.loss_within, summary.loss_between, summary.loss_since_refit,
-                       summary.loss_since_restart, summary.cheapest_merger}));
+  return py::dict(
+      "weights"_a = to_array(std::move(state.weights)),
+      "means"_a = to_array(std::move(summary.means)),
+      "mean_weights"_a = to_array(std::move(summary.weights)),
+      "clusters"_a = to_array(std::move(summary.clusters)), "checksum"_a = summary.checksum,
+      "rows"_a = summary.rows, "seeded"_a = summary.seeded,
+      "losses"_a =
+          to_array<double>({summary.loss_within, summary.loss_between, summary.loss_since_refit,
+                            summary.loss_since_restart, summary.cheapest_merger}));
 }
 
 // The dictionary may be empty, or hold the weights alone.
@@ -59,6 +60,7 @@ MiniBatchState stream_of(const py::dict& from) {
                    copy_of<Label>(from["clusters"]),
                    from["checksum"].cast<std::uint64_t>(),
                    from["rows"].cast<Index>(),
+                   from["seeded"].cast<bool>(),
                    losses.at(0),
                    losses.at(1),
                    losses.at(2),

@@ -96,8 +96,8 @@ class KMeans(BaseKMeans):
         The most iterations in one start.
     tol : float, default=1e-4
         A start ends when the centres' summed squared shift is at most `tol` times the mean of the
-        columns' variances, and the next step would take at most ``10 * tol`` of the loss off. With
-        0, it ends when no label changes.
+        columns' variances, and the next step would take at most ``10 * tol`` of the loss off.
+        Once that has failed, it must be ``tol / 10``. With 0, a start ends when no label changes.
     verbose : int, default=0
         Whether to print each iteration.
     random_state : int, RandomState, Generator or None, default=None

@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 
 from effclust import _core
 from effclust._decorators import with_callbacks
@@ -19,6 +20,16 @@ from effclust._inputs import (
     result_dtype,
 )
 from effclust._kmeans import BaseKMeans
+
+
+def _stream_dtype(centers: Data, batch: Data) -> Any:
+    """That of the centres, unless it would round the batch's values."""
+    dtype = result_dtype(centers)
+    if np.can_cast(batch.dtype, dtype):
+        return dtype
+    values = batch.data if sparse.issparse(batch) else batch
+    with np.errstate(over="ignore"):
+        return dtype if (values.astype(dtype) == values).all() else np.float64
 
 
 class MiniBatchKMeans(BaseKMeans):
@@ -145,7 +156,7 @@ class MiniBatchKMeans(BaseKMeans):
             attributes = self._attributes(samples, fit)
         else:
             centers = self._centers(X)
-            moved = np.empty(centers.shape, result_dtype(centers))
+            moved = np.empty(centers.shape, _stream_dtype(centers, samples))
             # Centres that were set by hand may have no stream behind them.
             past = vars(self).get("_stream", {}), vars(self).get("n_steps_", 0)
             fit = call_core(X, _core.advance_stream, samples, centers, moved, *past, **options)

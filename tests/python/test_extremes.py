@@ -128,6 +128,24 @@ class TestUnderflow:
         assert_allclose(sorted(centers.ravel()), [0, 5], atol=1e-9)
 
 
+def test_tiny_given_centres_are_named():
+    X = column(0, 1e-170, 9e-170, 1e-169)
+    model = KMeans(2)
+    model.cluster_centers_ = X[::3]
+    for call in (model.predict, MiniBatchKMeans(2, init=X[::3]).partial_fit):
+        with pytest.raises(ValueError, match="values too small"):
+            call(X)
+
+
+@pytest.mark.parametrize("shape", [(20_000, 5), (10_000, 2)])
+def test_an_outlier_ends_no_seed_early(shape):
+    X = rng().random(shape)
+    X[7] = 99_999
+    for seed in range(20):
+        default, patient = (KMeans(20, tol=t, random_state=seed).fit(X) for t in (1e-4, 0))
+        assert default.inertia_ < 1.02 * patient.inertia_
+
+
 def test_tiny_distances_keep_their_digits_where_no_square_is_the_result():
     X, labels = groups(FOUR, 20, 1), np.arange(80) % 4
     assert_allclose(silhouette_score(1e-200 * X, labels), silhouette_score(X, labels))

@@ -152,6 +152,7 @@ def test_similarities_are_refused(matrix):
     [
         (DISTANCES[:, rng().permutation(80)], "another order"),
         (rng().random((80, 80)), "features"),
+        (np.exp(-DISTANCES / 10) - np.eye(80), "may hold similarities"),
         (np.triu(DISTANCES), "one triangle"),
         (np.tril(DISTANCES), "one triangle"),
         (DISTANCES * (DISTANCES < 3), "graph of neighbours"),

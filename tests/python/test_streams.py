@@ -234,3 +234,33 @@ def test_any_small_stream_is_consistent(form, metric, k, columns, levels, sizes,
         assert np.isfinite(model.cluster_centers_).all()
         assert_array_equal(model.labels_, model.predict(X))
         assert_allclose(model.inertia_, -model.score(X, sample_weight=weights), rtol=1e-7)
+
+
+@pytest.mark.parametrize(("k", "ratio", "width"), [(2, 0, 1), (1, 0.01, 1), (2, 0.01, 5000)])
+def test_float32_centres_take_in_steps_below_their_last_digit(k, ratio, width):
+    start = np.float32(column(1000, 0)[:k] * np.ones(width))
+    model = MiniBatchKMeans(k, init=start, reassignment_ratio=ratio)
+    model.partial_fit(np.tile(start, (20, 1)), sample_weight=2500)
+    stream(model, np.tile(start[0] + 1, (200, 1)), 1)
+    assert_allclose(model.cluster_centers_[0], 1000 + 200 / 50_200, atol=1e-4, rtol=0)
+
+
+def test_a_seed_without_weight_does_not_wait_for_rows():
+    model = MiniBatchKMeans(3, random_state=0)
+    model.partial_fit(column(0, 1000, 2000, 1), sample_weight=[1, 0, 0, 1])
+    model.partial_fit(column(10, 11, 20, 21))
+    assert_allclose(sorted(model.cluster_centers_.ravel()), [0.5, 10.5, 20.5])
+
+
+def test_a_drifting_stream_of_wide_dense_rows_ends_near_a_full_fit():
+    X = np.outer(np.linspace(0, 100, 1500), rng().random(5000))
+    model = stream(MiniBatchKMeans(10, random_state=0), X, 50)
+    assert -model.score(X) < 1.05 * KMeans(10, random_state=0).fit(X).inertia_
+
+
+@pytest.mark.parametrize("offset", [1.7e9, 1e40])
+def test_a_float32_stream_widens_for_rows_that_float32_would_round(offset):
+    model = MiniBatchKMeans(3, random_state=0).partial_fit(np.float32(column(0, 0.1, 0.2)))
+    later = offset * column(1, 1 + 1e-8)
+    model.partial_fit(np.tile(later, (50, 1)))
+    assert_allclose(np.sort(model.cluster_centers_, axis=0)[1:], later, rtol=1e-12)

@@ -40,8 +40,8 @@ struct KMeansOptions : CenterOptions {
   Algorithm algorithm = Algorithm::kAuto;
   int max_iter = 300;
   /// A start ends once the centres' summed squared shift is at most this many times the mean of
-  /// the columns' variances, and the next step would take at most 10 `tol` of the loss off. With 0
-  /// it ends when no label changes.
+  /// the columns' variances, and the next step would take at most 10 `tol` of the loss off. Once
+  /// that has failed, it must be `tol` / 10. With 0 a start ends when no label changes.
   double tol = 1e-4;
   /// After convergence, add centres where the loss is largest and merge away the least useful, for
   /// as long as that helps. Its steps are neither counted nor reported.

@@ -36,6 +36,8 @@ struct StreamSummary {
   std::uint64_t checksum = 0;
   /// How many rows the stream has seen.
   Index rows = 0;
+  /// Whether the centres were found in those rows. Given ones wait a while for rows of their own.
+  bool seeded = false;
   /// These are for each unit of weight. The loss within the microclusters; that between them and
   /// their centres, at the last refit and since; and the cost of merging two clusters at that
   /// refit.

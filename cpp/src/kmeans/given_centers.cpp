@@ -33,7 +33,11 @@ GivenCenters::GivenCenters(const Rows& rows, Points centers, Team& team)
   if (read_in_place(centers)) return;
   centers_ = as_doubles(centers, converted_);
   require_points(centers_, rows.cols(), "centers");
-  if (!rows.shape().unit_length) return;
+  if (!rows.shape().unit_length) {
+    // Between such centres every comparison would be a tie.
+    if (k_ > 1) make_rows(centers_, Metric::kEuclidean, team)->require_some_magnitude();
+    return;
+  }
   converted_ = directions_of(centers_);
   centers_ = converted_;
   for (Index c = 0; c < k_; ++c) {

@@ -3,6 +3,10 @@
 namespace effclust {
 namespace {
 
+// Once a small shift has proved to mean nothing, the gain alone must end the fit. It then has to be
+// this much smaller, which is about where the shift ends an ordinary fit.
+constexpr double kShareOfGainAlone = 0.01;
+
 std::vector<Index> counts_of(const Pass& pass, const Centers& centers) {
   std::vector<Index> counts(centers.size());
   for (Label c = 0; c < centers.size(); ++c) counts[c] = pass.count(c);
@@ -77,6 +81,7 @@ double least_loss(const Pass& pass, const Centers& centers, Team& team) {
 
 Convergence take_steps(Pass& pass, Centers& centers, const Stopping& stop, Team& team) {
   Convergence result;
+  double gain = stop.gain;
   while (!result.converged && !result.stopped && result.iterations < stop.max_iter) {
     if (!result.assigned) pass.assign(centers);
     repair(pass, centers);
@@ -91,7 +96,8 @@ Convergence take_steps(Pass& pass, Centers& centers, const Stopping& stop, Team&
     // This assignment is the fit's last or the next step's, so looking ahead costs nothing.
     const double loss = least_loss(pass, centers, team);
     pass.assign(centers);
-    result.converged = loss - least_loss(pass, centers, team) <= stop.gain * loss;
+    result.converged = loss - least_loss(pass, centers, team) <= gain * loss;
+    gain = kShareOfGainAlone * stop.gain;
   }
   return result;
 }

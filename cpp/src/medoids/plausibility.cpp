@@ -7,6 +7,8 @@ namespace {
 
 // A mistake of these kinds shows in most rows, so a few evenly spaced ones are enough.
 constexpr Index kRowsToRead = 64;
+// Shorter rows can be alike by chance.
+constexpr Index kFewestToCompare = 8;
 
 // Rows at distance 0 from each other are about equally far from any third.
 template <class T>
@@ -19,6 +21,27 @@ bool has_false_zero(const Table<T>& table, Index i) {
                                   [&](T a, T b) { return std::abs(a - b) <= largest / 4; });
 }
 
+// A row is far more like that of its nearest neighbour than that of its farthest. With similarities
+// it is the other way round, whatever their diagonal.
+template <class T>
+bool is_inside_out(const Table<T>& table, Index i) {
+  const T* row = table.row(i);
+  Index nearest = i == 0 ? 1 : 0;
+  Index farthest = nearest;
+  for (Index j = 0; j < table.size; ++j) {
+    if (j != i && row[j] < row[nearest]) nearest = j;
+    if (j != i && row[j] > row[farthest]) farthest = j;
+  }
+  const auto difference = [&](Index other) {
+    double sum = 0;
+    for (Index j = 0; j < table.size; ++j) {
+      if (j != i && j != nearest && j != farthest) sum += std::abs(row[j] - table.row(other)[j]);
+    }
+    return sum;
+  };
+  return 2 * difference(farthest) < difference(nearest);
+}
+
 }  // namespace
 
 template <class T>
@@ -28,6 +51,7 @@ std::string doubt_about(const Table<T>& table) {
   Index like_similarities = 0;
   Index far_from_themselves = 0;
   Index with_false_zeros = 0;
+  Index inside_out = 0;
   Index zeros = 0;
   for (Index pick = 0; pick < count && n > 1; ++pick) {
     const Index i = (2 * pick + 1) * n / (2 * count);
@@ -38,6 +62,7 @@ std::string doubt_about(const Table<T>& table) {
     like_similarities += largest && row[i] > others * (1 + 1e-5) ? 1 : 0;
     far_from_themselves += row[i] > others / 2 ? 1 : 0;
     with_false_zeros += has_false_zero(table, i) ? 1 : 0;
+    inside_out += is_inside_out(table, i) ? 1 : 0;
     zeros += std::count(row, row + n, 0);
   }
   require(4 * like_similarities < 3 * count,
@@ -50,6 +75,10 @@ std::string doubt_about(const Table<T>& table) {
   if (5 * zeros > 2 * count * n && 2 * with_false_zeros > count) {
     return "many rows that differ are at distance 0. It may be a graph of neighbours, or only one "
            "triangle of the distances.";
+  }
+  if (n >= kFewestToCompare && 4 * inside_out > 3 * count) {
+    return "its largest entries lie between the rows that are most alike. It may hold "
+           "similarities.";
   }
   return {};
 }

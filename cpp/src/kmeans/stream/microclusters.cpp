@@ -206,14 +206,19 @@ class Cells {
 
 }  // namespace
 
+// With very many features, as for text, a second copy of the centres would cost far more than a
+// batch of sparse rows does. Dense rows are as wide as the centres, so only memory limits those.
+bool Microclusters::are_affordable(Index k, Index features, bool sparse) {
+  constexpr Index kAlwaysAffordableWidth = 4096;
+  constexpr Index kMostDenseValues = Index{1} << 22;
+  return features <= kAlwaysAffordableWidth || (!sparse && k * features <= kMostDenseValues);
+}
+
 // More microclusters let a cluster's border move more finely. That matters most with 5 to 12
 // features: with fewer a coarse summary is close already, and with more none is. Each costs every
-// row a distance and every refit a row. With very many features, as for text, even a second copy of
-// the centres is too dear.
+// row a distance and every refit a row.
 Index Microclusters::per_cluster(Index k, Index features) {
-  constexpr Index kWidestToSummarize = 4096;
   constexpr Index kAffordableValues = 32'768;
-  if (features > kWidestToSummarize) return 1;
   const Index fewest = std::clamp<Index>(256 / k, features <= 32 ? 6 : 3, 8);
   const Index most = features <= 4 ? 16 : std::clamp<Index>(2 * k, 12, 48);
   return std::clamp(kAffordableValues / (k * features), fewest, most);

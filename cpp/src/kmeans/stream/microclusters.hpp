@@ -13,7 +13,9 @@ namespace effclust {
 
 class Microclusters {
  public:
-  // How many each of k clusters keeps, for rows of this many features.
+  // Whether k clusters of rows with this many features can afford a summary.
+  static bool are_affordable(Index k, Index features, bool sparse);
+  // How many each of the clusters then keeps.
   static Index per_cluster(Index k, Index features);
 
   // The means are in float64, and scaled to length 1 if `shape` says that rows are. `share` is

@@ -108,7 +108,8 @@ class Step {
         team_(team),
         k_(count_of(centers)),
         rows_(make_rows(batch, options.metric, team)),
-        per_cluster_(Microclusters::per_cluster(k_, features)),
+        summarizes_(Microclusters::are_affordable(k_, features, is_sparse(batch))),
+        per_cluster_(summarizes_ && may_refit() ? Microclusters::per_cluster(k_, features) : 1),
         unit_(common_unit(options.sample_weight, state.weights)),
         weights_(fitting_weights(*rows_, options.sample_weight, unit_)),
         masses_(scaled(state.weights, -std::ilogb(unit_))),
@@ -127,7 +128,7 @@ class Step {
     }
     before.assign(labels_, assigner.get());
 
-    if (may_refit() && per_cluster_ > 1) {
+    if (summarizes_) {
       step_with_summary();
     } else {
       step_without_summary(before, start);
@@ -158,10 +159,10 @@ class Step {
 
   [[nodiscard]] bool may_refit() const { return options_.reassignment_ratio > 0 && k_ > 1; }
 
-  // A refit would put centres that have no rows yet to other use, though theirs may be next to
-  // come.
+  // A refit would put given centres that have no rows yet to other use, though theirs may be next
+  // to come.
   [[nodiscard]] bool waits_for_rows() const {
-    if (summary_.rows >= kRowsToWait * k_) return false;
+    if (summary_.seeded || summary_.rows >= kRowsToWait * k_) return false;
     std::vector<double> masses = masses_;
     for (Index row = 0; row < rows_->size(); ++row) masses[labels_[row]] += weights_[row];
     return std::count(masses.begin(), masses.end(), 0) > 0 && !has_equal_points(centers_);
@@ -182,10 +183,9 @@ class Step {
                                : one_for_each(centers);
     schedule_.add_between(absorb(*rows_, centers, micro));
     const bool overfull = micro.size() > 2 * k_ * per_cluster_;
-    if ((schedule_.refit_is_due() || overfull) && !waits_for_rows()) {
-      refit_to(micro, centers);
-      schedule_.add_within(micro.merge_down(k_, team_));
-    }
+    const bool due = may_refit() && (schedule_.refit_is_due() || overfull) && !waits_for_rows();
+    if (due) refit_to(micro, centers);
+    if (due || overfull) schedule_.add_within(micro.merge_down(k_, team_));
     take_means(micro, centers);
     write(centers, all);
     summary_.means = micro.means.release();
@@ -299,7 +299,8 @@ class Step {
   Team& team_;
   const Index k_;
   const std::unique_ptr<Rows> rows_;
-  const Index per_cluster_;
+  const bool summarizes_;
+  const Index per_cluster_;  // Without refits, a summary serves only to keep the means in float64.
   const double unit_;
   const Weights weights_;
   std::vector<double> masses_;
@@ -343,6 +344,7 @@ void start_stream_from(const LocalPass& pass, const Centers& centers, const Weig
     total += weight;
     state.weights.push_back(weights.restore(weight));
   }
+  state.summary.seeded = true;
   state.summary.rows = pass.rows().size();
   state.summary.loss_within = total > 0 ? least_loss(pass, centers, team) / total : 0;
 }
@@ -372,9 +374,12 @@ MiniBatchResult begin_stream(const Dataset& batch, const MiniBatchOptions& optio
     return fit;
   }
   const Problem problem(batch, options, true, team);
+  fit.state.weights.assign(options.n_clusters, 0);
+  fit.state.summary.seeded = true;
   Random random(options.seed);
   // A summary is kept at full width, so only a stream without one can leave columns out.
-  const bool narrow = Microclusters::per_cluster(options.n_clusters, shape.cols) == 1;
+  const bool narrow =
+      !Microclusters::are_affordable(options.n_clusters, shape.cols, is_sparse(batch));
   Centers seeds = seed_on_sample(problem, options, kSeedRowsPerCluster, 0, random);
   if (narrow) {
     const bool on_batch = options.seeding == Seeding::kPlusPlus &&
